@@ -1,0 +1,119 @@
+package awsfront
+
+import (
+	"net/http"
+	"slices"
+)
+
+// FaultKind is a way for a call to go wrong.
+type FaultKind string
+
+const (
+	// Throttle refuses the call with the service's rate-limit error.
+	Throttle FaultKind = "throttle"
+	// ServerError refuses the call with a 500.
+	ServerError FaultKind = "server-error"
+	// LostResponse carries the call out and drops the connection.
+	LostResponse FaultKind = "lost-response"
+)
+
+// Fault picks the calls that go wrong. Counting starts at Inject.
+type Fault struct {
+	Kind FaultKind
+	// Action is a pattern of Call.Is. Empty means every write.
+	Action string
+	// Nth says which of those calls is the first to be hit. Zero means the first.
+	Nth int
+	// Times is how many calls are hit; zero means one. Without Action, the further ones are of the first one's action,
+	// so that they are its retries.
+	Times int
+}
+
+type armedFault struct {
+	Fault
+	seen, hits int
+}
+
+// Inject arms a fault. The log marks the calls that it hit.
+func (f *Front) Inject(fault Fault) (remove func()) {
+	return install(&f.controls.mu, &f.controls.faults, &armedFault{Fault: fault})
+}
+
+func (a *armedFault) strikes(call Call) bool {
+	selected := call.Write
+	if a.Action != "" {
+		selected = call.Is(a.Action)
+	}
+	if !selected || a.hits >= max(a.Times, 1) {
+		return false
+	}
+	if a.seen++; a.seen < a.Nth {
+		return false
+	}
+	if a.hits++; a.Action == "" {
+		a.Action = call.Name()
+	}
+	return true
+}
+
+type denial struct {
+	accessKey string
+	actions   []string
+}
+
+// Deny refuses every call that fits one of the patterns of Call.Is, as IAM would.
+func (f *Front) Deny(actions ...string) (remove func()) { return f.DenyKey("", actions...) }
+
+// DenyKey is Deny for the calls signed with one access key.
+func (f *Front) DenyKey(accessKey string, actions ...string) (remove func()) {
+	return install(&f.controls.mu, &f.controls.denials, &denial{accessKey, actions})
+}
+
+// intercept returns the error that takes the place of the call, if any, and marks the call with its fault.
+func (c *controls) intercept(r *request) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, denial := range c.denials {
+		if (denial.accessKey == "" || denial.accessKey == r.AccessKey) && slices.ContainsFunc(denial.actions, r.Is) {
+			return accessDenied(r)
+		}
+	}
+	for _, fault := range c.faults {
+		if fault.strikes(r.Call) {
+			r.Fault = fault.Kind
+		}
+	}
+	switch r.Fault {
+	case Throttle:
+		return throttled(r)
+	case ServerError:
+		return refuse(http.StatusInternalServerError, byProtocol(r, "InternalError", "ServiceFailure", "InternalServerError"),
+			"An internal error has occurred.")
+	}
+	return nil
+}
+
+func accessDenied(r *request) error {
+	return refuse(http.StatusForbidden, byProtocol(r, "UnauthorizedOperation", "AccessDenied", "AccessDeniedException"),
+		"User: %s is not authorized to perform: %s", callerARN(r), r.Name())
+}
+
+func throttled(r *request) error {
+	return refuse(byProtocol(r, http.StatusServiceUnavailable, http.StatusBadRequest, http.StatusTooManyRequests),
+		byProtocol(r, "RequestLimitExceeded", "Throttling", "ThrottlingException"), "Rate exceeded")
+}
+
+func byProtocol[T any](r *request, ec2, query, json T) T {
+	switch {
+	case r.Service == serviceEC2:
+		return ec2
+	case r.isForm():
+		return query
+	}
+	return json
+}
+
+// callerARN is who moto says that the caller is.
+func callerARN(r *request) string {
+	return "arn:" + partition(r.Region) + ":sts::" + AccountID + ":user/moto"
+}

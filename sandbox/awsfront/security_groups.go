@@ -1,0 +1,53 @@
+package awsfront
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+)
+
+func filter(name string, values ...string) []types.Filter {
+	return []types.Filter{{Name: &name, Values: values}}
+}
+
+func (f *Front) deleteSecurityGroup(r *request) (*response, error) {
+	id := r.params.Get("GroupId")
+	inUse, err := f.groupInUse(r, id)
+	if err != nil {
+		return nil, err
+	}
+	if inUse {
+		return nil, refuse(http.StatusBadRequest, "DependencyViolation", "resource %s has a dependent object", id)
+	}
+	return f.forward(r)
+}
+
+// groupInUse reports whether a cluster, a network interface or another group's rule holds the group.
+func (f *Front) groupInUse(r *request, id string) (bool, error) {
+	for _, cluster := range f.clusters {
+		if cluster.securityGroupID == id || slices.Contains(cluster.nodes.SecurityGroupIDs, id) {
+			return true, nil
+		}
+	}
+	client := f.motoEC2(r.Region)
+	interfaces, err := client.DescribeNetworkInterfaces(r.ctx, &ec2.DescribeNetworkInterfacesInput{Filters: filter("group-id", id)})
+	if err != nil {
+		return false, err
+	}
+	groups, err := client.DescribeSecurityGroups(r.ctx, &ec2.DescribeSecurityGroupsInput{})
+	if err != nil {
+		return false, err
+	}
+	for _, group := range groups.SecurityGroups {
+		for _, rule := range slices.Concat(group.IpPermissions, group.IpPermissionsEgress) {
+			for _, peer := range rule.UserIdGroupPairs {
+				if *group.GroupId != id && peer.GroupId != nil && *peer.GroupId == id {
+					return true, nil
+				}
+			}
+		}
+	}
+	return len(interfaces.NetworkInterfaces) > 0, nil
+}
