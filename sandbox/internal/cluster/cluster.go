@@ -1,0 +1,141 @@
+// Package cluster runs a Kubernetes control plane on loopback and makes it behave like EKS.
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/eksefs/pulumi-eksefs/sandbox/internal/process"
+)
+
+// Config describes a cluster.
+type Config struct {
+	// Dir holds its data, keys and logs.
+	Dir string
+	// Tools maps the control plane's programs, and kwok, to their paths.
+	Tools map[string]string
+	// Group owns its processes.
+	Group *process.Group
+
+	Region       string
+	Zones        []string
+	Fargate, EC2 bool
+	// DriverPodDelay is how long the CSI driver's pods take to become ready.
+	DriverPodDelay time.Duration
+	// Exists reports whether EKS has the cluster that a token names.
+	Exists func(ctx context.Context, region, name string) (bool, error)
+}
+
+// Cluster is a control plane, its simulated nodes, and the endpoint that clients reach it through.
+type Cluster struct {
+	*Endpoint
+
+	config     Config
+	keys       *keys
+	tokenKey   string
+	adminToken string
+	ports      struct{ etcd, etcdPeer, api int }
+	client     *kubernetes.Clientset
+	apiServer  *process.Daemon
+	webhookURL string
+	webhook    *http.Server
+
+	stopAgents context.CancelFunc
+	agents     sync.WaitGroup
+}
+
+// New prepares a cluster, so that its endpoint and certificate are known before Start.
+func New(config Config) (_ *Cluster, err error) {
+	c := &Cluster{config: config, tokenKey: rand.Text(), adminToken: rand.Text(), stopAgents: func() {}}
+	defer func() {
+		if err != nil {
+			c.Close()
+		}
+	}()
+	if c.keys, err = newKeys(); err != nil {
+		return nil, err
+	}
+	ports, err := process.FreePorts(3)
+	if err != nil {
+		return nil, err
+	}
+	c.ports.etcd, c.ports.etcdPeer, c.ports.api = ports[0], ports[1], ports[2]
+	if c.client, err = kubernetes.NewForConfig(c.RESTConfig()); err != nil {
+		return nil, err
+	}
+	if c.Endpoint, err = newEndpoint(c.RESTConfig().Host, c.keys); err != nil {
+		return nil, err
+	}
+	return c, c.serveWebhook()
+}
+
+// Start returns once the nodes are ready and pods can be created.
+func (c *Cluster) Start(ctx context.Context) error {
+	if err := c.writeFiles(); err != nil {
+		return err
+	}
+	if err := c.startEtcd(ctx); err != nil {
+		return err
+	}
+	if err := c.startAPIServer(ctx); err != nil {
+		return err
+	}
+	if err := c.seed(ctx); err != nil {
+		return err
+	}
+	if err := c.startControllers(ctx); err != nil || !c.config.Fargate {
+		return err
+	}
+	return c.apiServer.Await(ctx, c.fargateAdmits)
+}
+
+// CA returns the certificate, in PEM, that clients must trust.
+func (c *Cluster) CA() []byte {
+	return c.keys.ca
+}
+
+// TokenKey returns the key that a valid token carries.
+func (c *Cluster) TokenKey() string {
+	return c.tokenKey
+}
+
+// RESTConfig returns an administrator's access to the API server that bypasses the endpoint.
+func (c *Cluster) RESTConfig() *rest.Config {
+	return &rest.Config{
+		Host:            loopbackURL("https", c.ports.api),
+		BearerToken:     c.adminToken,
+		TLSClientConfig: rest.TLSClientConfig{CAData: c.keys.ca},
+		QPS:             -1,
+	}
+}
+
+// Close stops the cluster's servers and agents. Its processes end with their group.
+func (c *Cluster) Close() {
+	c.stopAgents()
+	c.agents.Wait()
+	if c.Endpoint != nil {
+		c.closeEndpoint()
+	}
+	if c.webhook != nil {
+		_ = c.webhook.Close()
+	}
+}
+
+func (c *Cluster) serveWebhook() error {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/", authenticator{c.tokenKey, c.config.Exists})
+	mux.HandleFunc(fargatePath, admitPod)
+	c.webhookURL, c.webhook = "https://"+listener.Addr().String(), c.keys.serve(listener, mux)
+	return nil
+}

@@ -1,0 +1,105 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	computeTypeLabel = "eks.amazonaws.com/compute-type"
+	fargate          = "fargate"
+	driverName       = "efs.csi.aws.com"
+)
+
+// seed creates what a new EKS cluster has.
+func (c *Cluster) seed(ctx context.Context) error {
+	if _, err := c.client.StorageV1().CSIDrivers().Create(ctx, csiDriver(), metav1.CreateOptions{}); err != nil {
+		return err
+	}
+	if _, err := c.client.StorageV1().StorageClasses().Create(ctx, defaultClass(), metav1.CreateOptions{}); err != nil {
+		return err
+	}
+	for _, node := range c.nodes() {
+		created, err := c.client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
+		if err != nil {
+			return err
+		}
+		if err := c.register(ctx, created, false); err != nil {
+			return err
+		}
+	}
+	if c.config.Fargate {
+		return c.registerFargateWebhook(ctx)
+	}
+	return nil
+}
+
+func csiDriver() *storagev1.CSIDriver {
+	return &storagev1.CSIDriver{
+		ObjectMeta: metav1.ObjectMeta{Name: driverName},
+		Spec:       storagev1.CSIDriverSpec{AttachRequired: new(false)},
+	}
+}
+
+func defaultClass() *storagev1.StorageClass {
+	return &storagev1.StorageClass{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        "gp2",
+			Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"},
+		},
+		Provisioner:       "kubernetes.io/aws-ebs",
+		Parameters:        map[string]string{"type": "gp2", "fsType": "ext4"},
+		VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
+	}
+}
+
+func (c *Cluster) nodes() []*corev1.Node {
+	var nodes []*corev1.Node
+	for i, zone := range c.config.Zones {
+		if c.config.EC2 {
+			node := c.node(fmt.Sprintf("ip-10-0-%d-10.ec2.internal", i+1), zone)
+			node.Labels[corev1.LabelInstanceTypeStable] = "m5.16xlarge"
+			node.Labels["eks.amazonaws.com/capacityType"] = "ON_DEMAND"
+			node.Spec.ProviderID = fmt.Sprintf("aws:///%s/i-%017x", zone, i+1)
+			nodes = append(nodes, node)
+		}
+		if c.config.Fargate {
+			node := c.node(fmt.Sprintf("fargate-ip-10-0-%d-20.ec2.internal", i+1), zone)
+			node.Labels[computeTypeLabel] = fargate
+			node.Spec.Taints = []corev1.Taint{{Key: computeTypeLabel, Value: fargate, Effect: corev1.TaintEffectNoSchedule}}
+			node.Spec.ProviderID = fmt.Sprintf("aws:///%s/%032x/%s", zone, i+1, node.Name)
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
+}
+
+func (c *Cluster) node(name, zone string) *corev1.Node {
+	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
+		corev1.LabelHostname:       name,
+		corev1.LabelOSStable:       "linux",
+		corev1.LabelArchStable:     "amd64",
+		corev1.LabelTopologyRegion: c.config.Region,
+		corev1.LabelTopologyZone:   zone,
+	}}}
+}
+
+func (c *Cluster) nodesReady(ctx context.Context) error {
+	nodes, err := c.client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	for _, node := range nodes.Items {
+		if !slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
+			return condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionTrue
+		}) {
+			return fmt.Errorf("node %s is not ready", node.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,73 @@
+package toolchain
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// condaRecipe is an environment of conda-forge packages.
+type condaRecipe struct {
+	name     string
+	packages []string
+}
+
+func (r condaRecipe) key(string) (string, error) {
+	return r.name + "-" + digest(r.packages), nil
+}
+
+func (r condaRecipe) install(job job) error {
+	args := []string{"create", "--quiet", "--yes", "--prefix", job.folder, "--override-channels", "--channel", "conda-forge"}
+	_, err := job.run("", "micromamba", append(args, r.packages...)...)
+	return err
+}
+
+// goRecipe is a main package, pinned by one of the checkout's modules.
+type goRecipe struct {
+	name, module, pkg, ldflags string
+	// sources are the files and folders of the module that the program depends on. The default is all of them.
+	sources []string
+	// schemaModule holds cmd/NAME/schema.json, which the program expects beside itself.
+	schemaModule string
+}
+
+func (r goRecipe) key(root string) (string, error) {
+	module := os.DirFS(filepath.Join(root, r.module))
+	sources := r.sources
+	if sources == nil {
+		sources = []string{"."}
+	}
+	parts := []string{r.pkg, r.ldflags}
+	for _, source := range sources {
+		err := fs.WalkDir(module, source, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() || strings.HasSuffix(path, "_test.go") {
+				return err
+			}
+			content, err := fs.ReadFile(module, path)
+			parts = append(parts, path, string(content))
+			return err
+		})
+		if err != nil {
+			return "", &fs.PathError{Op: "reading", Path: filepath.Join(root, r.module), Err: err}
+		}
+	}
+	return r.name + "-" + digest(parts), nil
+}
+
+func (r goRecipe) install(job job) error {
+	module, program := filepath.Join(job.root, r.module), filepath.Join(job.folder, r.name)
+	_, err := job.run(module, "go", "build", "-ldflags", "-s -w "+r.ldflags, "-o", program, r.pkg)
+	if err != nil || r.schemaModule == "" {
+		return err
+	}
+	source, err := job.run(module, "go", "list", "-m", "-f", "{{.Dir}}", r.schemaModule)
+	if err != nil {
+		return err
+	}
+	schema, err := os.ReadFile(filepath.Join(source, "cmd", r.name, "schema.json"))
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(program+".schema.json", schema, 0o600)
+}

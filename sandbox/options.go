@@ -1,0 +1,68 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// The kinds of compute that a sandbox's cluster can have.
+const (
+	Fargate = "fargate"
+	EC2     = "ec2"
+	Mixed   = "mixed"
+	// None is a cluster without nodes.
+	None = "none"
+)
+
+// Options describes a sandbox. Only Root is required.
+type Options struct {
+	// Root is the eksefs checkout.
+	Root string
+	// Compute is Fargate, EC2, None or, by default, Mixed.
+	Compute string
+	// AWSProvider is the major version of pulumi-aws whose code runs: "7" or, by default, "6".
+	AWSProvider string
+	// Chart is a folder with the driver's Helm chart. The default is the stand-in chart.
+	Chart string
+	// Plugin is the eksefs plugin's executable. The default is the one in the checkout's bin folder.
+	Plugin string
+	// APIDelay is the argument of a first DelayAPI.
+	APIDelay time.Duration
+	// DriverPodDelay is how long the CSI driver's pods take to become ready.
+	DriverPodDelay time.Duration
+}
+
+// resolve fills in defaults, makes paths absolute, and reports every bad option.
+func (o Options) resolve() (Options, error) {
+	if o.Root == "" {
+		return o, errors.New("no root: give the folder of the eksefs checkout")
+	}
+	o.Compute = cmp.Or(o.Compute, Mixed)
+	o.AWSProvider = cmp.Or(o.AWSProvider, "6")
+	o.Chart = cmp.Or(o.Chart, filepath.Join(o.Root, "sandbox", "chart"))
+	o.Plugin = cmp.Or(o.Plugin, filepath.Join(o.Root, "bin", "pulumi-resource-eksefs"))
+
+	var errs []error
+	for _, path := range []*string{&o.Root, &o.Chart, &o.Plugin} {
+		absolute, err := filepath.Abs(*path)
+		*path, errs = absolute, append(errs, err)
+	}
+	if !slices.Contains([]string{Fargate, EC2, Mixed, None}, o.Compute) {
+		errs = append(errs, fmt.Errorf("compute %q is unknown: use fargate, ec2 or mixed", o.Compute))
+	}
+	if o.AWSProvider != "6" && o.AWSProvider != "7" {
+		errs = append(errs, fmt.Errorf("AWS provider %q is unknown: use 6 or 7", o.AWSProvider))
+	}
+	if _, err := os.Stat(filepath.Join(o.Chart, "Chart.yaml")); err != nil {
+		errs = append(errs, fmt.Errorf("chart: give the folder that holds Chart.yaml: %w", err))
+	}
+	if o.APIDelay < 0 || o.DriverPodDelay < 0 {
+		errs = append(errs, errors.New("a delay is negative: give one such as 20s"))
+	}
+	return o, errors.Join(errs...)
+}

@@ -1,0 +1,41 @@
+package sandbox_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/eksefs/pulumi-eksefs/sandbox"
+)
+
+func TestProgramByHand(t *testing.T) {
+	for _, major := range []string{"6", "7"} {
+		t.Run("pulumi-aws v"+major, func(t *testing.T) {
+			b := start(t, sandbox.Options{AWSProvider: major})
+			require.NoError(t, os.CopyFS(b.work, os.DirFS("testdata/by_hand")))
+			quietly := func(script string) string {
+				output := b.run(t, script)
+				assert.NotContains(t, strings.ToLower(output), "warning")
+				return output
+			}
+
+			quietly(`pulumi stack init test; pulumi config set chart "$SANDBOX_CHART"; pulumi up --yes`)
+			assert.Equal(t, "2049", quietly("pulumi stack output nfsPort"))
+			assert.Equal(t, "Running", quietly("kubectl get pods -o 'jsonpath={.items[*].status.phase}'"))
+			state := quietly("pulumi stack export")
+			assert.Contains(t, state, `"team": "storage"`)
+			assert.NotContains(t, state, "not-for-the-state-file")
+			quietly("pulumi preview --expect-no-changes")
+			quietly("pulumi refresh --yes --expect-no-changes")
+
+			imported := quietly(`pulumi import --preview-only --diff aws:efs/fileSystem:FileSystem again "$(pulumi stack output fileSystemId)"`)
+			assert.Regexp(t, `encrypted\s*: true`, imported)
+
+			quietly("pulumi destroy --yes")
+			assert.Equal(t, "csidriver.storage.k8s.io/efs.csi.aws.com", quietly("kubectl get csidrivers,pv,pvc,pods -A -o name"))
+		})
+	}
+}
