@@ -73,8 +73,11 @@ func Run(ctx context.Context, request Request) (Verdict, error) {
 
 func computeKinds(compute, on string) ([]string, error) {
 	kinds := []string{compute}
-	if compute == "mixed" {
+	switch compute {
+	case "mixed":
 		kinds = []string{Fargate, EC2}
+	case "none":
+		kinds = []string{EC2} // The only nodes that can join.
 	}
 	switch {
 	case on == "":
