@@ -52,7 +52,7 @@ var (
 	ClusterNotReady   = invariant("cluster-not-ready")
 	ClusterGone       = invariant("cluster-gone")
 	NamespaceMissing  = check("namespace-missing")
-	ClaimTaken        = check("claim-taken")
+	NameTaken         = check("name-taken")
 	CSIDriverMissing  = check("csidriver-missing")
 	CSIDriverBroken   = check("csidriver-broken")
 	NodePluginMissing = check("node-plugin-missing")

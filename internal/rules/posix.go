@@ -74,3 +74,6 @@ func DirectoryUsable(input string, directory Directory, user Identity, write boo
 var FileSystemRoot = Directory{Mode: 0o755}
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+// IsRoot reports whether EFS needs ClientRootAccess to honour the identity.
+func (i Identity) IsRoot() bool { return i.UID == 0 || i.GID == 0 }

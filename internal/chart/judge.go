@@ -1,0 +1,155 @@
+package chart
+
+import (
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/eksefs/pulumi-eksefs/internal/finding"
+	"github.com/eksefs/pulumi-eksefs/internal/input"
+	"github.com/eksefs/pulumi-eksefs/internal/rules"
+)
+
+// valuePaths lists every value that the pinned chart reads. The chart has no schema, and ignores any other key.
+//
+//go:embed value_paths.txt
+var valuePaths string
+
+// freeForm names the maps that the chart passes on whole, although it has defaults for some of their keys.
+var freeForm = []string{"affinity", "securityContext", "containerSecurityContext", "socketDirVolume", "serviceMonitor"}
+
+// Intent is what the component's other inputs ask of the installation.
+type Intent struct {
+	Helm, PinnedChart                       bool
+	Controller, OwnControllerRole, NodeRole bool
+}
+
+// Judge checks the user's values.
+func (v Values) Judge(intent Intent) (found finding.List) {
+	refuse := func(id finding.ID, path, cause, fix string) { found.Refuse(id, "values."+path, cause, fix) }
+	if intent.Helm && intent.PinnedChart {
+		found.Add(v.UnknownKeys())
+	}
+	for _, workload := range []string{Controller, Node} {
+		if value, set := v[workload]; set && reflect.ValueOf(value).Kind() != reflect.Map {
+			refuse(finding.InputInvalid, workload, "it is not a map, and would erase the package's settings", "Give a map, or remove it.")
+		}
+	}
+	if v.turnsOff("useHelmHooksForCSIDriver") {
+		refuse(finding.ValuesBreakCSIDriver, "useHelmHooksForCSIDriver", "without the hook, Helm collides with the CSIDriver object that EKS made", "Remove it.")
+	}
+	for _, path := range []string{"controller.containerSecurityContext.privileged", "controller.hostNetwork"} {
+		if intent.Controller && v.turnsOn(path) {
+			refuse(finding.ValuesBreakFargate, path, "Fargate does not run such a pod", "Remove it, or skip this check if the controller runs on EC2.")
+		}
+	}
+	if path := "node.affinity"; !v.keepsNodePluginOffFargate() {
+		refuse(finding.ValuesBreakFargate, path, "it replaces the term that keeps the DaemonSet off Fargate, where its pods would stay Pending",
+			"Add to each term: "+rules.ComputeLabel+" NotIn [fargate, hybrid].")
+	}
+	if path := "controller.deleteAccessPointRootDir"; v.turnsOn(path) {
+		refuse(finding.ValuesDeleteData, path, "deleting a claim would erase its directory, even one that other claims share", "Remove it.")
+	}
+	if path := "controller.tags"; v.turnsOn(path) && !intent.OwnControllerRole {
+		refuse(finding.ControllerTags, path, "the controller's managed policy allows no other tag, so every claim would stay Pending",
+			"Remove it, or give controllerRoleArn a role that allows these tags.")
+	}
+	if path := "controller.create"; intent.Controller && v.turnsOff(path) || !intent.Controller && v.turnsOn(path) {
+		refuse(finding.ValuesConflict, path, "it contradicts dynamicProvisioning, which also gives the controller its role", "Use dynamicProvisioning.")
+	}
+	if path := "controller.extraCreateMetadata"; intent.Controller && v.turnsOff(path) {
+		found.Warn(finding.ValuesConflict, "values."+path, "without it, a storage class's subPathPattern fails", "Remove it.")
+	}
+	found.Add(v.keepsRole(Controller, intent.Controller, "controllerRoleArn"), v.keepsRole(Node, intent.NodeRole, "nodeRoleArn"))
+	return found
+}
+
+func (v Values) keepsRole(workload string, hasRole bool, roleInput string) (found finding.List) {
+	path := workload + ".serviceAccount.annotations"
+	value, _ := v.Get(path)
+	annotations, _ := value.(map[string]any)
+	if _, set := annotations[irsaAnnotation]; set && hasRole {
+		found.Refuse(finding.ValuesConflict, "values."+path, "it overrides the role that this component reports", "Give the role in "+roleInput+".")
+	}
+	return found
+}
+
+// turnsOn and turnsOff follow Helm's templates, for which any non-empty value, even "false", is true.
+func (v Values) turnsOn(path string) bool {
+	value, _ := v.Get(path)
+	switch reflected := reflect.ValueOf(value); reflected.Kind() {
+	case reflect.Invalid:
+		return false
+	case reflect.Map, reflect.Slice:
+		return reflected.Len() > 0
+	default:
+		return !reflected.IsZero()
+	}
+}
+
+func (v Values) turnsOff(path string) bool {
+	_, set := v.Get(path)
+	return set && !v.turnsOn(path)
+}
+
+func (v Values) keepsNodePluginOffFargate() bool {
+	const required = "node.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution"
+	for _, path := range []string{"node.affinity", "node.affinity.nodeAffinity", required} {
+		if value, set := v.Get(path); set && value == nil {
+			return false
+		}
+	}
+	value, set := v.Get(required + ".nodeSelectorTerms")
+	if !set {
+		return true
+	}
+	var terms []corev1.NodeSelectorTerm
+	encoded, _ := json.Marshal(value)
+	if json.Unmarshal(encoded, &terms) != nil || len(terms) == 0 {
+		return false
+	}
+	return !slices.ContainsFunc(terms, func(term corev1.NodeSelectorTerm) bool {
+		return !slices.ContainsFunc(term.MatchExpressions, excludesFargate)
+	})
+}
+
+func excludesFargate(expression corev1.NodeSelectorRequirement) bool {
+	positive := expression.Operator == corev1.NodeSelectorOpIn || expression.Operator == corev1.NodeSelectorOpExists
+	if expression.Key != rules.ComputeLabel {
+		// Fargate nodes have only Kubernetes' own labels, so requiring any other excludes them.
+		return positive && !strings.Contains(expression.Key, "kubernetes.io/") || expression.Key == "node.kubernetes.io/instance-type" && positive
+	}
+	namesFargate := slices.Contains(expression.Values, "fargate")
+	return expression.Operator == corev1.NodeSelectorOpDoesNotExist ||
+		expression.Operator == corev1.NodeSelectorOpNotIn && namesFargate || expression.Operator == corev1.NodeSelectorOpIn && !namesFargate
+}
+
+// UnknownKeys warns of each key that the pinned chart does not read.
+func (v Values) UnknownKeys() finding.List { return v.unknownKeys("", strings.Fields(valuePaths)) }
+
+func (v Values) unknownKeys(prefix string, known []string) (found finding.List) {
+	for _, key := range slices.Sorted(maps.Keys(v)) {
+		path := prefix + key
+		if !slices.Contains(known, path) || strings.Contains(key, ".") {
+			fix := fmt.Sprintf("Did you mean %s?", input.Nearest(path, known))
+			if slices.Contains(known, path) {
+				fix = "Write it as nested maps, not as one key with dots."
+			}
+			found.Warn(finding.ValuesUnknownKey, "values."+path, "chart "+Version+" does not read it", fix)
+			continue
+		}
+		child, _ := v[key].(map[string]any)
+		hasKnownChildren := slices.ContainsFunc(known, func(other string) bool { return strings.HasPrefix(other, path+".") })
+		isProbe := strings.HasSuffix(key, "Probe") && prefix != "sidecars."
+		if hasKnownChildren && !isProbe && !slices.Contains(freeForm, key) {
+			found.Add(Values(child).unknownKeys(path+".", known))
+		}
+	}
+	return found
+}

@@ -1,0 +1,133 @@
+package input
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/agext/levenshtein"
+
+	"github.com/eksefs/pulumi-eksefs/internal/finding"
+)
+
+// Decode checks raw inputs against the member's declaration and brings them to one form. An input that is refused
+// is left unknown, so that later checks say nothing more about it.
+func (m Member) Decode(raw map[string]any) (Given, finding.List) {
+	d := decoder{member: m, given: Given{Values: map[string]any{}}}
+	d.object("", m.Inputs, raw)
+	return d.given, d.found
+}
+
+type decoder struct {
+	member Member
+	given  Given
+	found  finding.List
+}
+
+func (d *decoder) object(prefix string, fields []Field, raw map[string]any) {
+	for _, key := range slices.Sorted(maps.Keys(raw)) {
+		if raw[key] != nil && !slices.ContainsFunc(fields, func(f Field) bool { return f.Name == key }) {
+			d.unknownKey(prefix, key, fields)
+		}
+	}
+	for _, field := range fields {
+		path := prefix + field.Name
+		d.field(path, field, raw[field.Name])
+		if field.Required && !d.given.Has(path) {
+			d.found.Refuse(finding.InputMissing, path, "it is required", field.Doc)
+		}
+	}
+}
+
+func (d *decoder) unknownKey(prefix, key string, siblings []Field) {
+	fix := d.member.Elsewhere[prefix+key]
+	if fix == "" {
+		// A key at the wrong level is as common as a misspelt one.
+		candidates := Paths(d.member.Inputs)
+		for _, sibling := range siblings {
+			candidates = append(candidates, prefix+sibling.Name)
+		}
+		fix = fmt.Sprintf("Did you mean %s?", Nearest(key, candidates))
+	}
+	d.found.Refuse(finding.InputUnknown, prefix+key, d.member.Name+" has no such input", fix)
+}
+
+func (d *decoder) field(path string, field Field, raw any) {
+	nested, isObject := raw.(map[string]any)
+	switch {
+	case raw == nil:
+	case field.Kind == Object && isObject:
+		d.object(path+".", field.Fields, nested)
+	case holdsUnknown(raw):
+		d.leaveUnknown(path, field)
+	case field.Kind == ObjectList:
+		d.objectList(path, field, raw)
+	default:
+		value, err := convert(field, raw)
+		if problem, refused := errors.AsType[problem](err); refused {
+			d.found.Refuse(problem.id, path, problem.cause, problem.fix)
+			d.leaveUnknown(path, field)
+		} else if value != nil {
+			d.given.Values[path] = value
+		}
+	}
+}
+
+func (d *decoder) leaveUnknown(path string, field Field) {
+	field.Name = path
+	d.given.Unknown = append(d.given.Unknown, Paths([]Field{field})...)
+}
+
+func (d *decoder) objectList(path string, field Field, raw any) {
+	elements := asList(raw)
+	if len(elements) > MaxItems {
+		d.found.Refuse(finding.InputTooLarge, path, fmt.Sprintf("it has more than %d entries", MaxItems), "Give fewer.")
+		return
+	}
+	var objects []any
+	for i, element := range elements {
+		at := fmt.Sprintf("%s[%d]", path, i)
+		values, isObject := element.(map[string]any)
+		if !isObject {
+			d.found.Refuse(finding.InputInvalid, at, "it is not an object", "Give an object with "+strings.Join(Paths(field.Fields), ", ")+".")
+			continue
+		}
+		given, found := Member{Name: field.Type, Inputs: field.Fields}.Decode(values)
+		for _, f := range found {
+			d.found.Refuse(f.ID, at+"."+f.Input, f.Cause, f.Fix)
+		}
+		objects = append(objects, given.Values)
+	}
+	d.given.Values[path] = objects
+}
+
+func holdsUnknown(raw any) bool {
+	switch value := raw.(type) {
+	case Unknown:
+		return true
+	case []any:
+		return slices.ContainsFunc(value, holdsUnknown)
+	case map[string]any:
+		return slices.ContainsFunc(slices.Collect(maps.Values(value)), holdsUnknown)
+	}
+	return false
+}
+
+// Nearest returns the candidate that, whole or after its last dot, is most like the word.
+func Nearest(word string, candidates []string) string {
+	word = strings.ToLower(word)
+	likeness := func(candidate string) float64 {
+		candidate = strings.ToLower(candidate)
+		last := candidate[strings.LastIndex(candidate, ".")+1:]
+		return max(levenshtein.Match(word, candidate, nil), levenshtein.Match(word, last, nil))
+	}
+	nearest, best := "", -1.0
+	for _, candidate := range candidates {
+		if score := likeness(candidate); score > best {
+			nearest, best = candidate, score
+		}
+	}
+	return nearest
+}

@@ -1,0 +1,51 @@
+package plan
+
+import (
+	"github.com/eksefs/pulumi-eksefs/internal/policy"
+	"github.com/eksefs/pulumi-eksefs/internal/spec"
+)
+
+// OIDCProviderARN is where IAM must know the cluster's issuer for IRSA to work.
+func (c Cluster) OIDCProviderARN() string {
+	return "arn:" + c.Site.Partition + ":iam::" + c.Site.Account + ":oidc-provider/" + c.Issuer
+}
+
+// TrustPolicy lets one service account of this cluster, and nothing else, assume a role.
+func (c Cluster) TrustPolicy(identity, namespace, serviceAccount string) string {
+	if identity == spec.PodIdentity {
+		return policy.Document(policy.Statement{
+			Effect:    policy.Allow,
+			Principal: policy.Principals{"Service": {"pods.eks.amazonaws.com"}},
+			Action:    policy.Strings{"sts:AssumeRole", "sts:TagSession"},
+			Condition: policy.Conditions{"StringEquals": {
+				"aws:RequestTag/eks-cluster-arn":            {c.ARN},
+				"aws:RequestTag/kubernetes-namespace":       {namespace},
+				"aws:RequestTag/kubernetes-service-account": {serviceAccount},
+			}},
+		})
+	}
+	return policy.Document(policy.Statement{
+		Effect:    policy.Allow,
+		Principal: policy.Principals{"Federated": {c.OIDCProviderARN()}},
+		Action:    policy.Strings{"sts:AssumeRoleWithWebIdentity"},
+		Condition: policy.Conditions{"StringEquals": {
+			c.Issuer + ":aud": {"sts.amazonaws.com"},
+			c.Issuer + ":sub": {"system:serviceaccount:" + namespace + ":" + serviceAccount},
+		}},
+	})
+}
+
+// ControllerPolicyARN is the managed policy, which AWS keeps in step with the driver.
+func (s Site) ControllerPolicyARN() string {
+	return "arn:" + s.Partition + ":iam::aws:policy/service-role/AmazonEFSCSIDriverPolicy"
+}
+
+// NodePolicy lets the mount helper find a mount target when DNS fails. It allows no mount: each file system's
+// policy does that by naming the role, so that the role opens no other.
+func (s Site) NodePolicy() string {
+	return policy.Document(
+		policy.Statement{Effect: policy.Allow, Action: policy.Strings{"elasticfilesystem:DescribeMountTargets"},
+			Resource: policy.Strings{s.EFSARN("file-system/*")}},
+		policy.Statement{Effect: policy.Allow, Action: policy.Strings{"ec2:DescribeAvailabilityZones"}, Resource: policy.Strings{"*"}},
+	)
+}

@@ -1,0 +1,162 @@
+package spec
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/eksefs/pulumi-eksefs/internal/finding"
+	"github.com/eksefs/pulumi-eksefs/internal/policy"
+	"github.com/eksefs/pulumi-eksefs/internal/rules"
+)
+
+const (
+	statementsPath  = "access.policyStatements"
+	maxPolicyLength = 20000
+)
+
+// Access specifies a file system policy.
+type Access struct {
+	MountRoleARNs []string
+	AllowRoot     bool
+	Statements    []policy.Statement
+}
+
+// Mounting says how a volume mounts its file system.
+type Mounting struct {
+	IAM bool
+	rules.Need
+}
+
+// Policy returns the file system's statements. With rootAccessPointARN, root is allowed only through that access point.
+func (a Access) Policy(fileSystemARN, rootAccessPointARN string) []policy.Statement {
+	clients := policy.Everyone
+	if len(a.MountRoleARNs) > 0 {
+		clients = policy.Principals{"AWS": a.MountRoleARNs}
+	}
+	allow := func(sid string, actions ...string) policy.Statement {
+		return policy.Statement{Sid: sid, Effect: policy.Allow, Principal: clients, Action: actions,
+			Condition: policy.Conditions{"Bool": {policy.KeyViaMountTarget: {"true"}}}}
+	}
+	statements := []policy.Statement{
+		allow("EksefsMountAndWrite", policy.Mount, policy.Write),
+		{Sid: "EksefsRequireTLS", Effect: policy.Deny, Principal: policy.Everyone,
+			Action:    policy.Strings{policy.Mount, policy.Write, policy.Root},
+			Condition: policy.Conditions{"Bool": {policy.KeyTLS: {"false"}}}},
+	}
+	if a.AllowRoot {
+		root := allow("EksefsRoot", policy.Root)
+		if rootAccessPointARN != "" {
+			root.Condition["StringEquals"] = map[string]policy.Strings{policy.KeyAccessPoint: {rootAccessPointARN}}
+		}
+		statements = append(statements, root)
+	}
+	statements = append(statements, a.Statements...)
+	for i, s := range statements {
+		if s.Resource == nil && s.NotResource == nil {
+			statements[i].Resource = policy.Strings{fileSystemARN}
+		}
+	}
+	return statements
+}
+
+// RolesOnly reports whether the policy is certain to turn anonymous mounts away.
+func (a Access) RolesOnly() bool {
+	return len(a.MountRoleARNs) > 0 && !slices.ContainsFunc(a.Statements, admitsEveryone)
+}
+
+func admitsEveryone(s policy.Statement) bool {
+	return s.Effect == policy.Allow && s.ForEveryone() && s.CoversClients()
+}
+
+func (p *parser) access(ownerIsRoot bool) Access {
+	access := Access{AllowRoot: p.Bool("access.allowRoot", ownerIsRoot)}
+	for _, role := range slices.Sorted(slices.Values(p.Strings("access.mountRoleArns"))) {
+		access.MountRoleARNs = append(access.MountRoleARNs, p.iamARN("access.mountRoleArns", role, "role"))
+	}
+	statements, err := policy.Parse(p.String(statementsPath, "[]"))
+	if err != nil {
+		p.found.Refuse(finding.PolicyInvalid, statementsPath, "it cannot be read: "+err.Error(),
+			"Give JSON: one statement, a list of them, or a policy document.")
+		return access
+	}
+	access.Statements = statements
+	return access
+}
+
+// judgeStatements checks the user's statements, and that the whole policy still admits the mount.
+func (p *parser) judgeStatements(access Access, mounting Mounting) {
+	if !p.Known("access") {
+		return
+	}
+	// The real ARNs do not exist yet. These have the greatest length, and match a statement that uses wildcards.
+	const home = "arn:aws-us-gov:elasticfilesystem:ap-southeast-7:000000000000:"
+	client := policy.Client{TLS: true, FileSystemARN: home + "file-system/fs-00000000000000000", AccessPointARN: home + "access-point/fsap-00000000000000000"}
+	statements := access.Policy(client.FileSystemARN, client.AccessPointARN)
+	if length := len(policy.Document(statements...)); length > maxPolicyLength {
+		p.found.Refuse(finding.PolicyInvalid, statementsPath,
+			fmt.Sprintf("the policy would have about %d characters and EFS allows %d", length, maxPolicyLength), "Shorten it.")
+	}
+	before := len(p.found.Refusals())
+	for i, s := range access.Statements {
+		p.found.Add(statementAccepted(s, statements, access).At(fmt.Sprintf("%s[%d]", statementsPath, i)))
+	}
+	if len(p.found.Refusals()) > before || slices.ContainsFunc(access.Statements, namesOneResource) {
+		return
+	}
+	// One role that can mount is enough: a statement may make another read-only on purpose.
+	roles := []string{""}
+	if mounting.IAM && len(access.MountRoleARNs) > 0 {
+		roles = access.MountRoleARNs
+	} else if mounting.IAM && len(access.Statements) > 0 {
+		return // The statements may name the node plugin's role, which is not known here.
+	}
+	var denied finding.List
+	for _, client.RoleARN = range roles {
+		if denied = rules.PolicyAdmits("access", statements, client, mounting.Need); denied == nil {
+			return
+		}
+	}
+	p.found.Add(denied)
+}
+
+// namesOneResource reports whether the statement's effect depends on ARNs that are not known before deployment.
+func namesOneResource(s policy.Statement) bool {
+	for _, keys := range s.Condition {
+		for key := range keys {
+			if strings.EqualFold(key, policy.KeyAccessPoint) && s.Effect == policy.Deny {
+				return true
+			}
+		}
+	}
+	return s.NotResource != nil
+}
+
+func statementAccepted(s policy.Statement, all []policy.Statement, access Access) (found finding.List) {
+	sameSid := slices.DeleteFunc(slices.Clone(all), func(other policy.Statement) bool { return other.Sid != s.Sid })
+	switch {
+	case s.Effect != policy.Allow && s.Effect != policy.Deny:
+		found.Refuse(finding.PolicyInvalid, "", "its Effect is neither Allow nor Deny", "Set one of the two.")
+	case s.Action == nil && s.NotAction == nil, s.Principal == nil && s.NotPrincipal == nil:
+		found.Refuse(finding.PolicyInvalid, "", "a file system policy's statement needs an Action and a Principal", "Add what is missing.")
+	case s.Sid != "" && len(sameSid) > 1:
+		found.Refuse(finding.PolicyInvalid, "", "another statement has the same Sid", "Rename it.")
+	case s.Effect == policy.Deny && s.ForEveryone() && s.Condition == nil && s.Covers("elasticfilesystem:PutFileSystemPolicy"):
+		found.Refuse(finding.PolicyLockout, "", "it denies everyone any later change of the policy, which EFS rejects",
+			"Limit the Deny to elasticfilesystem:Client* actions.")
+	case len(access.MountRoleARNs) > 0 && admitsEveryone(s):
+		found.Refuse(finding.PolicyWildcard, "", "it admits every client, so access.mountRoleArns would restrict nothing",
+			"Name roles as its Principal, or remove access.mountRoleArns.")
+	}
+	enforced := []string{policy.KeyTLS, policy.KeySourceIP, policy.KeyAccessPoint, policy.KeyViaMountTarget}
+	for _, operator := range slices.Sorted(maps.Keys(s.Condition)) {
+		for _, key := range slices.Sorted(maps.Keys(s.Condition[operator])) {
+			if s.CoversClients() && !slices.ContainsFunc(enforced, func(k string) bool { return strings.EqualFold(k, key) }) {
+				found.Refuse(finding.PolicyCondition, "", "EFS does not enforce "+key+" for NFS clients",
+					"Use only "+strings.Join(enforced, ", ")+".")
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,171 @@
+package spec
+
+import (
+	"fmt"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/eksefs/pulumi-eksefs/internal/finding"
+	"github.com/eksefs/pulumi-eksefs/internal/input"
+)
+
+// FileSystem specifies a file system that the package creates or attaches.
+type FileSystem struct {
+	Common
+	// Attaches is set even while AttachID is unknown.
+	Attaches bool
+	AttachID string
+	Network  Network
+	Storage  Storage
+	Access   Access
+}
+
+// Network specifies mount targets and their clients. The lists are sorted sets.
+type Network struct {
+	SubnetIDs, ClientGroupIDs, ClientCIDRs []string
+	DNSSettle                              time.Duration
+}
+
+// Storage specifies a new file system. Zero days and MiB/s mean off.
+type Storage struct {
+	KeyID, ThroughputMode, PerformanceMode, Zone        string
+	ProvisionedMibps, InfrequentAccessDays, ArchiveDays int64
+	ReturnOnAccess, Backups, Retain                     bool
+}
+
+var (
+	lifecycleDays = []int64{1, 7, 14, 30, 60, 90, 180, 270, 365}
+	zoneName      = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+[a-z]$`)
+)
+
+// ParseFileSystem reads the inputs of a standalone EksEfsFileSystem.
+func ParseFileSystem(given input.Given) (FileSystem, finding.List) {
+	p := newParser(given)
+	fs := p.fileSystem(p.common(), false)
+	if !p.Has("clusterName") {
+		if !p.Has("network.subnetIds") {
+			p.found.Refuse(finding.InputMissing, "network.subnetIds", "without clusterName there is no VPC to take subnets from", "Give one of the two.")
+		}
+		if !p.Has("network.clientSecurityGroupIds") && !p.Has("network.clientCidrs") {
+			p.found.Refuse(finding.InputMissing, "network.clientSecurityGroupIds", "without clusterName no client is admitted",
+				"Give clusterName, network.clientSecurityGroupIds or network.clientCidrs.")
+		}
+	}
+	if fs.Access.AllowRoot {
+		p.found.Warn(finding.RootForAll, "access.allowRoot", "every client of this file system may act as root, on every volume's files",
+			"For one workload, use an EksEfsVolume with its own file system, which grants root on its access point alone.")
+	}
+	p.judgeStatements(fs.Access, Mounting{IAM: len(fs.Access.MountRoleARNs) > 0})
+	return fs, p.found
+}
+
+func (p *parser) fileSystem(common Common, ownerIsRoot bool) FileSystem {
+	fs := FileSystem{
+		Common:   common,
+		Attaches: p.Has("attachFileSystemId"),
+		AttachID: p.id("attachFileSystemId", fileSystemKind),
+		Network:  p.network(),
+		Storage:  p.storage(),
+		Access:   p.access(ownerIsRoot),
+	}
+	if fs.Attaches {
+		settings := slices.DeleteFunc(p.Beneath("storage"), func(path string) bool {
+			_, known := p.Values[path]
+			return path == "storage.backups" || !known
+		})
+		p.exclude("an attached file system keeps its own settings and is never deleted", settings...)
+		fs.Storage.Retain = true
+	} else if p.Known("storage") {
+		p.found.Add(fs.Storage.throughputPossible(), fs.Storage.lifecyclePossible())
+	}
+	return fs
+}
+
+func (p *parser) network() Network {
+	network := Network{
+		SubnetIDs:      p.ids("network.subnetIds", subnetKind),
+		ClientGroupIDs: p.ids("network.clientSecurityGroupIds", groupKind),
+		DNSSettle:      p.seconds("network.dnsSettleSeconds", 90),
+	}
+	const path = "network.clientCidrs"
+	for _, text := range p.Strings(path) {
+		cidr := text
+		if !strings.Contains(cidr, "/") {
+			cidr += "/32"
+		}
+		prefix, err := netip.ParsePrefix(cidr)
+		if err != nil || !prefix.Addr().Is4() {
+			p.found.Refuse(finding.InputInvalid, path, text+" is not an IPv4 range, and the mount targets have only IPv4 addresses", "Give a range like 10.0.0.0/16.")
+			continue
+		}
+		if prefix.Bits() == 0 {
+			p.found.Warn(finding.ClientCIDROpen, path, text+" admits everything that can reach the VPC", "Give the range of the clients' subnets.")
+		}
+		// AWS clears the host bits, so another spelling would show as a change at every refresh.
+		network.ClientCIDRs = append(network.ClientCIDRs, prefix.Masked().String())
+	}
+	slices.Sort(network.ClientCIDRs)
+	network.ClientCIDRs = slices.Compact(network.ClientCIDRs)
+	return network
+}
+
+func (p *parser) storage() Storage {
+	storage := Storage{
+		KeyID:                p.String("storage.kmsKeyId", ""),
+		ThroughputMode:       p.String("storage.throughputMode", Elastic),
+		ProvisionedMibps:     p.Int("storage.provisionedMibps", 0),
+		PerformanceMode:      p.String("storage.performanceMode", GeneralPurpose),
+		Zone:                 strings.ToLower(p.String("storage.availabilityZone", "")),
+		InfrequentAccessDays: p.Int("storage.infrequentAccessAfterDays", 0),
+		ArchiveDays:          p.Int("storage.archiveAfterDays", 0),
+		ReturnOnAccess:       p.Bool("storage.returnOnAccess", false),
+		Backups:              p.Bool("storage.backups", true),
+		Retain:               p.String("storage.deletionPolicy", "retain") == "retain",
+	}
+	if storage.Zone != "" && !zoneName.MatchString(storage.Zone) {
+		p.found.Refuse(finding.InputInvalid, "storage.availabilityZone", storage.Zone+" is not the name of a regular zone",
+			"Give a name like us-east-1a, not a region or a zone ID.")
+	}
+	return storage
+}
+
+func (s Storage) throughputPossible() (found finding.List) {
+	if s.PerformanceMode == MaxIO && s.ThroughputMode == Elastic {
+		found.Refuse(finding.StorageCombination, "storage.performanceMode", "maxIO excludes elastic throughput, which is the default",
+			"Use generalPurpose, or set storage.throughputMode to bursting or provisioned.")
+	}
+	if s.PerformanceMode == MaxIO && s.Zone != "" {
+		found.Refuse(finding.StorageCombination, "storage.performanceMode", "maxIO excludes One Zone storage",
+			"Use generalPurpose, or remove storage.availabilityZone.")
+	}
+	if (s.ThroughputMode == Provisioned) != (s.ProvisionedMibps > 0) {
+		found.Refuse(finding.ProvisionedThroughput, "storage.provisionedMibps", "it goes together with storage.throughputMode provisioned",
+			"Set both, or neither.")
+	}
+	return found
+}
+
+func (s Storage) lifecyclePossible() (found finding.List) {
+	const infrequent, archive = "storage.infrequentAccessAfterDays", "storage.archiveAfterDays"
+	offered := func(path string, days int64) {
+		if days != 0 && !slices.Contains(lifecycleDays, days) {
+			found.Refuse(finding.LifecycleInvalid, path, "EFS does not offer that number of days", fmt.Sprintf("Use one of %v.", lifecycleDays))
+		}
+	}
+	offered(infrequent, s.InfrequentAccessDays)
+	offered(archive, s.ArchiveDays)
+	if s.ArchiveDays == 0 {
+		return found
+	}
+	if s.ArchiveDays <= s.InfrequentAccessDays {
+		found.Refuse(finding.LifecycleInvalid, archive, "files must reach Archive later than Infrequent Access", "Make it larger than "+infrequent+".")
+	}
+	if s.ThroughputMode != Elastic || s.PerformanceMode != GeneralPurpose || s.Zone != "" {
+		found.Refuse(finding.LifecycleInvalid, archive, "Archive needs a Regional file system with elastic throughput and generalPurpose performance",
+			"Remove it, or use those settings.")
+	}
+	return found
+}

@@ -1,0 +1,101 @@
+package spec
+
+import (
+	"slices"
+
+	"github.com/eksefs/pulumi-eksefs/internal/input"
+)
+
+// Values of the file system's enums that the plan depends on.
+const (
+	Elastic        = "elastic"
+	Provisioned    = "provisioned"
+	GeneralPurpose = "generalPurpose"
+	MaxIO          = "maxIO"
+)
+
+// fileSystemFields configure a file system, standalone or nested in a volume.
+var fileSystemFields = []input.Field{
+	{Name: "attachFileSystemId", Selects: true,
+		Doc: "ID or ARN of a retained or restored file system that has no mount targets. It gets them and a policy, " +
+			"and is never deleted. Of `storage`, only `backups` applies. Default: a new file system."},
+	{Name: "network", Kind: input.Object, Type: "Network",
+		Doc: "Where the file system is reachable, and from what. Default: every zone of the cluster's VPC, from the cluster.",
+		Fields: []input.Field{
+			{Name: "subnetIds", Kind: input.StringList, Selects: true,
+				Doc: "Subnets for the mount targets, in any order. One is used in each zone. Default: one in every regular zone " +
+					"of the cluster's VPC, preferring the cluster's own subnets, then private ones."},
+			{Name: "clientSecurityGroupIds", Kind: input.StringList,
+				Doc: "Security groups to admit beside the one that EKS made for the cluster, such as those of self-managed nodes. Default: none."},
+			{Name: "clientCidrs", Kind: input.StringList, Doc: "IPv4 ranges to admit. Default: none."},
+			{Name: "dnsSettleSeconds", Kind: input.Int, Max: 3600,
+				Doc: "How long after a mount target's creation its DNS name is taken to resolve. 0 turns the wait off. Default: 90."},
+		}},
+	{Name: "storage", Kind: input.Object, Type: "Storage",
+		Doc: "Encryption, throughput, lifecycle, backups and retention. Default: Regional, elastic, backed up and retained.",
+		Fields: []input.Field{
+			{Name: "kmsKeyId", Doc: "ID, alias or ARN of a symmetric KMS key. Fixed at creation. Default: the key that AWS manages for EFS."},
+			{Name: "throughputMode", Type: "ThroughputMode", Doc: "How throughput is sized and billed. Default: `elastic`.", Choices: []input.Choice{
+				{Value: Elastic, Doc: "Scales with the workload, billed by use."},
+				{Value: "bursting", Doc: "Scales with the amount stored, so a small file system is slow."},
+				{Value: Provisioned, Doc: "Fixed at `provisionedMibps`."}}},
+			{Name: "provisionedMibps", Kind: input.Int, Min: 1, Max: 3414,
+				Doc: "Throughput in MiB/s, required in `provisioned` mode. After a change, AWS allows no decrease for 24 hours. Default: none."},
+			{Name: "performanceMode", Type: "PerformanceMode", Doc: "Fixed at creation. Default: `generalPurpose`.", Choices: []input.Choice{
+				{Value: GeneralPurpose, Doc: "The lowest latency, and what AWS recommends."},
+				{Value: MaxIO, Doc: "The previous generation, with higher latency. Excludes elastic throughput and One Zone."}}},
+			{Name: "availabilityZone",
+				Doc: "Keeps the data in this one zone, and pins its volumes' pods there. Fixed at creation. Default: Regional."},
+			{Name: "infrequentAccessAfterDays", Kind: input.Int, Min: 1, Max: 365,
+				Doc: "Moves files to Infrequent Access after 1, 7, 14, 30, 60, 90, 180, 270 or 365 days without access. Default: off."},
+			{Name: "archiveAfterDays", Kind: input.Int, Min: 1, Max: 365,
+				Doc: "Moves files to Archive, later than to Infrequent Access, with the same choice of days. Default: off."},
+			{Name: "returnOnAccess", Kind: input.Bool, Doc: "Moves a file back to Standard when it is read. Default: false."},
+			{Name: "backups", Kind: input.Bool, Doc: "Daily backups by AWS Backup. Default: true."},
+			{Name: "deletionPolicy", Type: "DeletionPolicy", Doc: "What `destroy` does to the file system. Default: `retain`.", Choices: []input.Choice{
+				{Value: "retain", Doc: "Keep the file system, its policy and its backups."},
+				{Value: "delete", Doc: "Delete the file system and its data."}}},
+		}},
+	{Name: "access", Kind: input.Object, Type: "Access",
+		Doc: "The file system policy. Default: any admitted client may mount and write over TLS, and none is root.",
+		Fields: []input.Field{
+			{Name: "mountRoleArns", Kind: input.StringList,
+				Doc: "Admit only mounts signed by these IAM roles, such as `nodeRoleArn` of `EfsCsiInstall`. Fargate cannot sign. Default: anonymous mounts."},
+			{Name: "allowRoot", Kind: input.Bool,
+				Doc: "Let clients act as uid or gid 0. Default: false, or true if the owning volume's `uid` or `gid` is 0."},
+			{Name: "policyStatements", Kind: input.Document,
+				Doc: "Statements to add to the policy, as JSON text or data: one, a list, or a whole document. `Resource` may be left out. Default: none."},
+		}},
+}
+
+var (
+	fileSystemIDOutput  = input.Field{Name: "fileSystemId", Doc: "ID of the file system."}
+	fileSystemARNOutput = input.Field{Name: "fileSystemArn", Doc: "ARN of the file system."}
+)
+
+// FileSystemMember declares EksEfsFileSystem.
+var FileSystemMember = input.Member{
+	Name: "EksEfsFileSystem",
+	Doc: "An encrypted EFS file system that an EKS cluster can mount, with its security group, a mount target in each zone, " +
+		"a policy and backups. It is never replaced, and by default it survives `destroy`. Volumes use it by `fileSystemId`.",
+	Inputs: slices.Concat([]input.Field{
+		{Name: "clusterName", Selects: true,
+			Doc: "Name or ARN of the EKS cluster to admit. Default: none, which needs `network.subnetIds` and a client security group or range."},
+	}, fileSystemFields, []input.Field{confirmField, tagsField, skipChecksField}),
+	Outputs: []input.Field{
+		fileSystemIDOutput,
+		fileSystemARNOutput,
+		{Name: "dnsName", Doc: "DNS name of the file system, which resolves in each zone that has a mount target."},
+		{Name: "securityGroupId", Doc: "ID of the mount targets' security group."},
+		{Name: "clientSecurityGroupIds", Kind: input.StringList, Doc: "The security groups that are admitted, the cluster's included."},
+		{Name: "mountTargetIds", Kind: input.StringMap, Doc: "ID of the mount target in each zone."},
+	},
+	Elsewhere: map[string]string{
+		"fileSystemId":      "Use attachFileSystemId to give an existing file system mount targets.",
+		"kubeconfig":        "It makes nothing in Kubernetes: give the kubeconfig to the volume.",
+		"encrypted":         alwaysEncrypted,
+		"storage.encrypted": alwaysEncrypted,
+	},
+}
+
+const alwaysEncrypted = "A new file system is always encrypted; storage.kmsKeyId chooses the key."

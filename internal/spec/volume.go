@@ -1,0 +1,175 @@
+package spec
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/eksefs/pulumi-eksefs/internal/finding"
+	"github.com/eksefs/pulumi-eksefs/internal/input"
+	"github.com/eksefs/pulumi-eksefs/internal/rules"
+)
+
+const maxSecondaryGIDs = 16
+
+// Volume specifies an EksEfsVolume.
+type Volume struct {
+	Common
+	Claim Claim
+	// Nested is the volume's own file system, and nil with fileSystemId.
+	Nested       *FileSystem
+	FileSystemID string
+	// AccessPoint is the one to create, and nil with accessPointId.
+	AccessPoint   *AccessPoint
+	AccessPointID string
+	ReadOnly, IAM bool
+	// MountOptions is complete and sorted: it has ro and iam where they apply.
+	MountOptions []string
+}
+
+// AccessPoint specifies a new access point. EFS can change none of this in place.
+type AccessPoint struct {
+	Path       string
+	CreatePath bool
+	Mode       string
+	User       rules.Identity
+	Enforced   bool
+}
+
+// ParseVolume reads the inputs of an EksEfsVolume.
+func ParseVolume(given input.Given) (Volume, finding.List) {
+	p := newParser(given)
+	v := Volume{
+		Common:        p.common(),
+		Claim:         p.claim(),
+		FileSystemID:  p.id("fileSystemId", fileSystemKind),
+		AccessPointID: p.id("accessPointId", accessPointKind),
+	}
+	v.MountOptions, v.ReadOnly, v.IAM = p.mountOptions(v.AccessPointID, p.Has("access.mountRoleArns"))
+
+	if p.Has("accessPointId") {
+		p.exclude("the access point in accessPointId decides this",
+			"path", "createPath", "uid", "gid", "secondaryGids", "directoryMode", "enforceIdentity")
+		if !p.Has("fileSystemId") {
+			p.found.Refuse(finding.InputMissing, "fileSystemId", "accessPointId needs it", "Give the access point's file system.")
+		}
+	} else {
+		v.AccessPoint = p.accessPoint(v.ReadOnly)
+	}
+
+	if p.Has("fileSystemId") {
+		p.exclude("the file system in fileSystemId is never changed", "attachFileSystemId", "network", "storage", "access")
+		return v, p.found
+	}
+	root := v.AccessPoint != nil && v.AccessPoint.User.IsRoot()
+	nested := p.fileSystem(v.Common, root)
+	v.Nested = &nested
+	switch {
+	case !p.Known("iam", "mountOptions", "readOnly", "uid", "gid", "enforceIdentity"):
+	case nested.Access.RolesOnly() && !v.IAM:
+		p.found.Refuse(finding.IAMRequired, "iam", "a mount without iam is anonymous, and access.mountRoleArns turns it away",
+			"Leave iam out, or remove access.mountRoleArns.")
+	default:
+		p.judgeStatements(nested.Access, v.Mounting())
+	}
+	return v, p.found
+}
+
+func (p *parser) accessPoint(readOnly bool) *AccessPoint {
+	uid := p.Int("uid", 1000)
+	point := &AccessPoint{
+		Path:       p.directory("path", "/data"),
+		CreatePath: p.Bool("createPath", !p.Has("attachFileSystemId")),
+		Mode:       p.String("directoryMode", "0770"),
+		User:       rules.Identity{UID: uid, GID: p.Int("gid", uid), SecondaryGIDs: p.Ints("secondaryGids")},
+		Enforced:   p.Bool("enforceIdentity", true),
+	}
+	p.found.Add(rules.PathAccepted("path", point.Path))
+	existing := p.Has("fileSystemId") || p.Has("attachFileSystemId")
+	if existing && !p.Has("path") {
+		p.found.Refuse(finding.InputMissing, "path", "on an existing file system there is no safe default",
+			"Give the directory that pods should see. A volume that made its own file system used /data.")
+	}
+	if len(point.User.SecondaryGIDs) > maxSecondaryGIDs {
+		p.found.Refuse(finding.InputTooLarge, "secondaryGids", fmt.Sprintf("EFS allows %d", maxSecondaryGIDs), "Remove some.")
+	}
+	if !point.Enforced {
+		p.exclude("with enforceIdentity false, each pod brings its own groups", "secondaryGids")
+	}
+	if p.Known("path", "uid", "gid", "enforceIdentity", "readOnly", "mountOptions", "createPath") {
+		p.judgeDirectory(point, existing, !readOnly)
+	}
+	return point
+}
+
+func (p *parser) judgeDirectory(point *AccessPoint, existing, write bool) {
+	const rootFix = "Use a path beneath it, or set uid 0, or set enforceIdentity false."
+	switch {
+	case point.Path == "/" && !p.Has("uid") && !p.Has("enforceIdentity"):
+		p.found.Refuse(finding.RootPathUnwritable, "path", "the file system's top directory belongs to root, so the default uid 1000 cannot write there", rootFix)
+	case point.Path == "/":
+		if !existing && point.Enforced && !rules.FileSystemRoot.Permits(point.User, write) {
+			p.found.Refuse(finding.RootPathUnwritable, "path", "a new file system's top directory belongs to root, so this uid cannot write there", rootFix)
+		}
+	case !point.CreatePath && !existing:
+		p.found.Refuse(finding.DirectoryUnusable, "createPath", "a new file system has no directories, so the mount would fail", "Leave createPath out.")
+	case point.CreatePath:
+		mode, _ := strconv.ParseUint(point.Mode, 8, 32)
+		directory := rules.Directory{UID: point.User.UID, GID: point.User.GID, Mode: uint32(mode)}
+		p.found.Add(rules.DirectoryUsable("directoryMode", directory, point.User, write))
+	}
+}
+
+// directory returns an absolute path without repeated or trailing slashes. It keeps ".." for the rules to refuse.
+func (p *parser) directory(inputPath, fallback string) string {
+	text := p.String(inputPath, fallback)
+	if slices.Contains(strings.Split(text, "/"), "..") {
+		return "/" + strings.Trim(text, "/")
+	}
+	return path.Join("/", text)
+}
+
+// mountOptions merges the readOnly and iam inputs with the options, where people also write them.
+func (p *parser) mountOptions(accessPointID string, iamByDefault bool) (options []string, readOnly, iam bool) {
+	for _, entry := range p.Strings("mountOptions") {
+		options = append(options, strings.FieldsFunc(strings.ToLower(equalsSign.ReplaceAllString(entry, "=")), isOptionBreak)...)
+	}
+	flag := func(path, on, off string, fallback bool) bool {
+		set := p.Bool(path, fallback || slices.Contains(options, on))
+		if !set && slices.Contains(options, on) || set && slices.Contains(options, off) {
+			p.found.Refuse(finding.InputConflict, "mountOptions", "an option contradicts "+path+" or another option", "Remove the option, and use "+path+".")
+		}
+		if set {
+			options = append(options, on)
+		}
+		return set
+	}
+	readOnly, iam = flag("readOnly", "ro", "rw", false), flag("iam", "iam", "", iamByDefault)
+	// The driver adds these itself, and logs a deprecation warning when it finds them.
+	options = slices.DeleteFunc(options, func(option string) bool {
+		return option == "tls" || accessPointID != "" && option == "accesspoint="+accessPointID
+	})
+	slices.Sort(options)
+	options = slices.Compact(options)
+
+	if p.Known("iam", "accessPointId") {
+		p.found.Add(rules.MountOptionsAccepted("mountOptions", options, cmp.Or(accessPointID, "fsap-yet-to-be-made")))
+	}
+	if _, dropped := rules.Options(options)["awscredsuri"]; dropped {
+		p.found.Refuse(finding.MountOptionRefused, "mountOptions", "the driver drops awscredsuri", "Remove it, and give the node plugin a role.")
+	}
+	if rules.PinsOneTarget(options) {
+		p.found.Warn(finding.MountOptionOneZone, "mountOptions",
+			"az and mounttargetip send every pod to one mount target, so that zone's outage stops them all", "Remove it unless you need that.")
+	}
+	return options, readOnly, iam
+}
+
+// Mounting says how the volume mounts. An existing access point's identity is not known from the inputs.
+func (v Volume) Mounting() Mounting {
+	root := v.AccessPoint != nil && v.AccessPoint.Enforced && v.AccessPoint.User.IsRoot()
+	return Mounting{IAM: v.IAM, Need: rules.Need{Write: !v.ReadOnly, Root: root}}
+}

@@ -1,0 +1,76 @@
+package spec
+
+import (
+	"slices"
+
+	"github.com/eksefs/pulumi-eksefs/internal/input"
+	"github.com/eksefs/pulumi-eksefs/internal/rules"
+)
+
+const alwaysShared = "The volume is always ReadWriteMany, as the driver rejects ReadOnlyMany at mount time. For read-only pods, set readOnly."
+
+// VolumeMember declares EksEfsVolume.
+var VolumeMember = input.Member{
+	Name: "EksEfsVolume",
+	Doc: "An EFS volume that mounts in Fargate and EC2 pods: an access point, a PersistentVolume and a bound " +
+		"PersistentVolumeClaim, on a file system of its own unless `fileSystemId` is given. Put `claimName` in the pod.",
+	Inputs: slices.Concat([]input.Field{
+		clusterNameField,
+		{Name: "namespace", Doc: "Namespace of the claim. You create it. Default: `default`."},
+		{Name: "claimName",
+			Doc: "A fixed name for the claim, for a chart's `existingClaim` or GitOps. An edit that needs a new claim must then change it too. " +
+				"Default: generated, and changed for you."},
+		{Name: "fileSystemId", Selects: true,
+			Doc: "ID or ARN of a file system that has mount targets. It is checked and never changed. " +
+				"Excludes `attachFileSystemId`, `network`, `storage` and `access`. Default: a new file system."},
+		{Name: "accessPointId", Selects: true,
+			Doc: "ID or ARN of an existing access point of `fileSystemId`. It is never changed, and decides the path and identity. Default: a new one."},
+		{Name: "path", Selects: true,
+			Doc: "The directory that pods see. Volumes with one path share files; paths do not isolate tenants. " +
+				"Required with `fileSystemId` or `attachFileSystemId`. Default: `/data`."},
+		{Name: "createPath", Kind: input.Bool,
+			Doc: "Create the directory at the first mount if it is missing. Default: true, but false with `attachFileSystemId`, " +
+				"so that a wrong path fails and does not look empty."},
+		{Name: "uid", Kind: input.Int, Max: rules.MaxPOSIXID, Doc: "User ID of all file access, and owner of a new directory. Default: 1000."},
+		{Name: "gid", Kind: input.Int, Max: rules.MaxPOSIXID, Doc: "Group ID of all file access, and of a new directory. Default: `uid`."},
+		{Name: "secondaryGids", Kind: input.IntList, Max: rules.MaxPOSIXID, Doc: "Up to 16 more group IDs for file access. Default: none."},
+		{Name: "directoryMode", Kind: input.Mode, Doc: "Octal mode of a new directory, as a string. Default: `0770`."},
+		{Name: "enforceIdentity", Kind: input.Bool,
+			Doc: "Access files as `uid` and `gid`, whoever the pod runs as. False keeps each pod's own IDs, " +
+				"for images that run `chown`, which also needs `access.allowRoot`. Default: true."},
+		{Name: "readOnly", Kind: input.Bool, Doc: "Mount read-only in every pod. Default: false."},
+		{Name: "iam", Kind: input.Bool,
+			Doc: "Sign mounts with the node plugin's IAM role. Not for Fargate pods. Default: true with `access.mountRoleArns`, else false."},
+		{Name: "nominalSize",
+			Doc: "The size that Kubernetes quotas count. EFS ignores it, and a change leaves a bound claim alone. Default: `5Gi`."},
+		mountOptionsField,
+		{Name: "labels", Kind: input.StringMap, Doc: "Labels for the PersistentVolume and the claim. Default: none."},
+		{Name: "annotations", Kind: input.StringMap, Doc: "Annotations for the PersistentVolume and the claim. Default: none."},
+	}, fileSystemFields, []input.Field{confirmField, kubeconfigField, readyTimeoutField, tagsField, skipChecksField}),
+	Outputs: []input.Field{
+		{Name: "claimName", Doc: "Name of the claim. It resolves once the claim is Bound and can be mounted."},
+		{Name: "namespace", Doc: "Namespace of the claim."},
+		{Name: "volumeName", Doc: "Name of the PersistentVolume."},
+		{Name: "volumeHandle", Doc: "The CSI volume handle, `fs-…::fsap-…`."},
+		fileSystemIDOutput,
+		fileSystemARNOutput,
+		{Name: "accessPointId", Doc: "ID of the access point."},
+		{Name: "accessPointArn", Doc: "ARN of the access point."},
+		{Name: "path", Doc: "The directory of the file system that pods see."},
+		{Name: "uid", Kind: input.Int, Doc: "User ID of file access, or of the directory's owner where no identity is enforced."},
+		{Name: "gid", Kind: input.Int, Doc: "Group ID of file access, or of the directory where no identity is enforced."},
+		{Name: "readOnly", Kind: input.Bool, Doc: "Whether pods mount it read-only."},
+		{Name: "securityGroupId", Doc: "ID of the mount targets' security group. Empty with `fileSystemId`."},
+		{Name: "mountTargetIds", Kind: input.StringMap, Doc: "ID of the mount target in each zone. Empty with `fileSystemId`."},
+	},
+	Elsewhere: map[string]string{
+		"accessModes":       alwaysShared,
+		"accessMode":        alwaysShared,
+		"storageClassName":  "The claim binds to its own volume and has no class. For dynamic provisioning, use EfsStorageClass.",
+		"size":              "EFS has no size. For quotas, set nominalSize.",
+		"capacity":          "EFS has no size. For quotas, set nominalSize.",
+		"cluster":           "Give clusterName, and kubeconfig if you have one.",
+		"encrypted":         alwaysEncrypted,
+		"storage.encrypted": alwaysEncrypted,
+	},
+}

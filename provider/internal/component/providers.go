@@ -1,0 +1,97 @@
+package component
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/eksefs/pulumi-eksefs/internal/memo"
+	"github.com/eksefs/pulumi-eksefs/provider/internal/kube"
+)
+
+// inherited returns the provider for a package from the component's options or parents, or nil.
+func (c *component) inherited(pkg string) pulumi.ProviderResource {
+	return c.self.(*pulumi.ResourceState).GetProvider(pkg + ":index:Any")
+}
+
+func (c *component) inheritedURN(pkg string) string {
+	provider := c.inherited(pkg)
+	if provider == nil {
+		return ""
+	}
+	urn, _, _ := await[pulumi.URN](c, provider.URN())
+	return string(urn)
+}
+
+// providerSettings are those that decide which cluster is reached, and as whom.
+type providerSettings struct {
+	pulumi.CustomResourceState
+	Kubeconfig pulumi.AnyOutput `pulumi:"kubeconfig"`
+	Context    pulumi.AnyOutput `pulumi:"context"`
+	Profile    pulumi.AnyOutput `pulumi:"profile"`
+	// pulumi-aws v6 has one role, and v7 a chain.
+	AssumeRole  pulumi.AnyOutput `pulumi:"assumeRole"`
+	AssumeRoles pulumi.AnyOutput `pulumi:"assumeRoles"`
+}
+
+// readSettings returns the values that pick selects from an inherited provider. known is false if a preview lacks one.
+func (c *component) readSettings(pkg string, pick func(*providerSettings) []any) (values []string, known bool, err error) {
+	urn := resource.URN(c.inheritedURN(pkg))
+	var settings providerSettings
+	if err := c.ctx.RegisterResource(string(urn.Type()), urn.Name(), nil, &settings, pulumi.URN_(string(urn))); err != nil {
+		return nil, false, err
+	}
+	raw, known, err := await[[]any](c, pulumi.All(pick(&settings)...))
+	for _, value := range raw {
+		text, isText := value.(string)
+		if !isText && value != nil {
+			encoded, _ := json.Marshal(value)
+			text = string(encoded)
+		}
+		values = append(values, text)
+	}
+	return values, known, err
+}
+
+// inheritedAccess returns what the inherited Kubernetes provider is configured to reach, or nil if that is not known yet.
+func (c *component) inheritedAccess() (*memo.Access, error) {
+	values, known, err := c.readSettings("kubernetes", func(s *providerSettings) []any { return []any{s.Kubeconfig, s.Context} })
+	if err != nil || !known {
+		return nil, err
+	}
+	// A provider without a kubeconfig uses the ambient one. Passing such a provider is the user's own choice.
+	kubeconfig := cmp.Or(values[0], os.Getenv("KUBECONFIG"), "~/.kube/config")
+	return &memo.Access{Kubeconfig: kubeconfig, Context: cmp.Or(values[1], kube.CurrentContext(kubeconfig))}, nil
+}
+
+// awsCaller returns the profile and role of the component's AWS provider, or nil if they are not known yet.
+func (c *component) awsCaller() (*kube.Caller, error) {
+	var values []string
+	if c.inherited("aws") == nil {
+		for _, key := range []string{"aws:profile", "aws:assumeRole", "aws:assumeRoles"} {
+			value, _ := c.ctx.GetConfig(key)
+			values = append(values, value)
+		}
+	} else {
+		read, known, err := c.readSettings("aws", func(s *providerSettings) []any { return []any{s.Profile, s.AssumeRole, s.AssumeRoles} })
+		if err != nil || !known {
+			return nil, err
+		}
+		values = read
+	}
+	type assumed struct {
+		RoleARN string `json:"roleArn"`
+	}
+	var one assumed
+	var chain []assumed
+	// The AWS provider has already refused settings that do not parse, so an error here means that none is set.
+	_ = json.Unmarshal([]byte(values[1]), &one)
+	_ = json.Unmarshal([]byte(values[2]), &chain)
+	if len(chain) > 0 {
+		one = chain[len(chain)-1]
+	}
+	return &kube.Caller{Profile: values[0], RoleARN: one.RoleARN}, nil
+}

@@ -1,0 +1,197 @@
+package kube
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/eksefs/pulumi-eksefs/internal/finding"
+	"github.com/eksefs/pulumi-eksefs/internal/spec"
+)
+
+const (
+	// EKS has several API servers behind one name, and they do not become ready together.
+	passesInARow  = 3
+	retryInterval = time.Second
+)
+
+// servedResources are what a Helm release and a volume need, by the path at which discovery lists them.
+var servedResources = [][]string{
+	{"/api/v1", "configmaps", "secrets", "persistentvolumes", "persistentvolumeclaims"},
+	{"/apis/apps/v1", "deployments", "daemonsets"},
+	{"/apis/rbac.authorization.k8s.io/v1", "clusterroles"},
+	{"/apis/storage.k8s.io/v1", "csidrivers", "storageclasses"},
+}
+
+// failedCheck is why the cluster is not ready.
+type failedCheck struct {
+	check, likelyCause string
+	err                error
+	// final is set when waiting cannot help.
+	final bool
+}
+
+// AwaitReady returns once the cluster is ready and the permissions are granted. It reports each failed check to status.
+func (c *Client) AwaitReady(ctx context.Context, ready spec.Ready, status func(string)) error {
+	deadline, cancel := context.WithTimeout(ctx, ready.Timeout)
+	defer cancel()
+	last := &failedCheck{check: "connection", err: errors.New("no answer"), likelyCause: unreachable}
+	until := func(passes int, check func() *failedCheck) error {
+		streak, failedBefore := 0, false
+		return wait.PollUntilContextCancel(deadline, retryInterval, true, func(context.Context) (bool, error) {
+			for {
+				failed := check()
+				if deadline.Err() != nil {
+					return false, deadline.Err()
+				}
+				if failed != nil {
+					last, streak, failedBefore = failed, 0, true
+					status(fmt.Sprintf("waiting for the cluster: %s: %s", failed.check, firstLine(failed.err)))
+					if failed.final {
+						return false, failed.err
+					}
+					return false, nil
+				}
+				// A cluster that has just failed must hold for some seconds. One that never did need not.
+				if streak++; streak >= passes || failedBefore {
+					return streak >= passes, nil
+				}
+			}
+		})
+	}
+
+	err := c.proveOnce(deadline, func() error {
+		return until(passesInARow, func() *failedCheck { return c.checkAll(deadline, ready.Permissions) })
+	}, func() error {
+		return until(1, func() *failedCheck { return c.checkPermissions(deadline, ready.Permissions) })
+	})
+	if err == nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	cause := fmt.Sprintf("the cluster was not ready within %s; the last check to fail was %s: %s", ready.Timeout, last.check, firstLine(last.err))
+	if last.final {
+		cause = fmt.Sprintf("the check of %s failed: %s", last.check, firstLine(last.err))
+	}
+	return finding.List{{ID: finding.ClusterNotReady, Input: kubeconfigInput, Cause: cause, Fix: last.likelyCause}}
+}
+
+// proveOnce runs prove until that has succeeded for one caller, and the cheaper confirm for all later ones.
+func (c *Client) proveOnce(ctx context.Context, prove, confirm func() error) error {
+	select {
+	case c.proof <- struct{}{}:
+	case <-time.After(retryInterval):
+		// The cluster is not ready, so each gate watches for itself and can name its own last failure.
+		return prove()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if c.stable {
+		<-c.proof
+		return confirm()
+	}
+	defer func() { <-c.proof }()
+	err := prove()
+	c.stable = err == nil
+	return err
+}
+
+func (c *Client) checkAll(ctx context.Context, permissions []spec.Permission) *failedCheck {
+	// The first call goes alone, so that the others reuse its connection and its token.
+	if failed := c.checkServed(ctx, servedResources[0]); failed != nil {
+		return failed
+	}
+	checks := []func() *failedCheck{func() *failedCheck { return c.checkHealth(ctx) }}
+	for _, served := range servedResources[1:] {
+		checks = append(checks, func() *failedCheck { return c.checkServed(ctx, served) })
+	}
+	checks = append(checks, func() *failedCheck { return c.checkPermissions(ctx, permissions) })
+
+	results := make([]*failedCheck, len(checks))
+	var group sync.WaitGroup
+	for i, check := range checks {
+		group.Go(func() { results[i] = check() })
+	}
+	group.Wait()
+	if i := slices.IndexFunc(results, func(failed *failedCheck) bool { return failed != nil }); i >= 0 {
+		return results[i]
+	}
+	return nil
+}
+
+func (c *Client) checkHealth(ctx context.Context) *failedCheck {
+	return classify("/readyz", c.get("/readyz").MaxRetries(0).Do(ctx).Error())
+}
+
+func (c *Client) checkServed(ctx context.Context, served []string) *failedCheck {
+	check := "discovery of " + served[0]
+	list, err := decode[metav1.APIResourceList](ctx, c.get(served[0]).MaxRetries(0))
+	for _, name := range served[1:] {
+		if err == nil && !slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == name }) {
+			err = fmt.Errorf("%s are not served", name)
+		}
+	}
+	return classify(check, err)
+}
+
+func (c *Client) checkPermissions(ctx context.Context, permissions []spec.Permission) *failedCheck {
+	for _, p := range permissions {
+		check := "permission to " + p.Verb + " " + p.Resource
+		if p.Namespace != "" {
+			check += " in the namespace"
+		}
+		resource, subresource, _ := strings.Cut(p.Resource, "/")
+		question, _ := json.Marshal(authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
+			ResourceAttributes: &authorizationv1.ResourceAttributes{
+				Verb: p.Verb, Group: p.APIGroup, Resource: resource, Subresource: subresource, Namespace: p.Namespace,
+			},
+		}})
+		request := c.rest.Post().AbsPath("/apis/authorization.k8s.io/v1/selfsubjectaccessreviews").SetHeader("Content-Type", "application/json")
+		answer, err := decode[authorizationv1.SelfSubjectAccessReview](ctx, request.Body(question).MaxRetries(0))
+		if err != nil {
+			return classify(check, err)
+		}
+		if !answer.Status.Allowed {
+			return &failedCheck{check: check, err: errors.New("it is not granted"), likelyCause: notGranted}
+		}
+	}
+	return nil
+}
+
+const (
+	unreachable = "Check that the cluster exists and that this machine can reach its endpoint: a private one needs a route into the VPC."
+	notGranted  = "Grant it to the caller, by an access policy or RBAC, and make this resource depend on the grant."
+)
+
+func classify(check string, err error) *failedCheck {
+	var untrusted *tls.CertificateVerificationError
+	var network net.Error
+	switch {
+	case err == nil:
+		return nil
+	case strings.Contains(err.Error(), "getting credentials"):
+		return &failedCheck{check: "credentials", err: err, final: strings.Contains(err.Error(), "not found"),
+			likelyCause: "Install the command that the kubeconfig runs, usually the AWS CLI, and check that `aws eks get-token` works here."}
+	case errors.As(err, &untrusted):
+		return &failedCheck{check: "TLS", err: err, likelyCause: "The kubeconfig has another cluster's certificate authority, or a proxy is in between."}
+	case apierrors.IsUnauthorized(err):
+		return &failedCheck{check: "authentication", err: err,
+			likelyCause: "Give the caller's IAM identity an access entry in the cluster, and make this resource depend on it."}
+	case apierrors.IsForbidden(err):
+		return &failedCheck{check: check, err: err, likelyCause: notGranted}
+	case errors.As(err, &network):
+		return &failedCheck{check: "connection", err: err, likelyCause: unreachable}
+	}
+	return &failedCheck{check: check, err: err, likelyCause: "The API server is still starting. Run the update again, or raise readyTimeoutSeconds."}
+}

@@ -1,0 +1,121 @@
+package lookup
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/eksefs/pulumi-eksefs/internal/plan"
+	"github.com/eksefs/pulumi-eksefs/internal/rules"
+)
+
+var mountTargetID = regexp.MustCompile(`fsmt-[0-9a-f]+`)
+
+// FileSystem describes a file system.
+func (a AWS) FileSystem(id string) (*plan.ExistingFileSystem, error) {
+	return a.fileSystem(args{"fileSystemId": id})
+}
+
+// FileSystemOf finds the file system that the owner created.
+func (a AWS) FileSystemOf(owner plan.Owner) (*plan.ExistingFileSystem, error) {
+	return a.fileSystem(args{"creationToken": owner.AWSName()})
+}
+
+func (a AWS) fileSystem(arguments args) (*plan.ExistingFileSystem, error) {
+	result, err := invoke[struct {
+		ID   string            `pulumi:"fileSystemId"`
+		Zone string            `pulumi:"availabilityZoneName"`
+		Tags map[string]string `pulumi:"tags"`
+	}](a, "aws:efs/getFileSystem:getFileSystem", arguments)
+	if err != nil {
+		return nil, err
+	}
+	return &plan.ExistingFileSystem{ID: result.ID, Zone: result.Zone, OwnerID: result.Tags[plan.OwnerTag], Policy: result.Tags[plan.PolicyTag]}, nil
+}
+
+// AccessPoint describes an access point.
+func (a AWS) AccessPoint(id string) (*plan.ExistingAccessPoint, error) {
+	result, err := invoke[struct {
+		FileSystemID string            `pulumi:"fileSystemId"`
+		Tags         map[string]string `pulumi:"tags"`
+		Users        []struct {
+			UID int64 `pulumi:"uid"`
+			GID int64 `pulumi:"gid"`
+		} `pulumi:"posixUsers"`
+		Roots []struct {
+			Path      string `pulumi:"path"`
+			Creations []struct {
+				UID  int64  `pulumi:"ownerUid"`
+				GID  int64  `pulumi:"ownerGid"`
+				Mode string `pulumi:"permissions"`
+			} `pulumi:"creationInfos"`
+		} `pulumi:"rootDirectories"`
+	}](a, "aws:efs/getAccessPoint:getAccessPoint", args{"accessPointId": id})
+	if err != nil {
+		return nil, err
+	}
+	point := &plan.ExistingAccessPoint{ID: id, FileSystemID: result.FileSystemID, Path: "/", OwnerID: result.Tags[plan.OwnerTag]}
+	for _, user := range result.Users {
+		point.User = &rules.Identity{UID: user.UID, GID: user.GID}
+	}
+	for _, root := range result.Roots {
+		point.Path = root.Path
+		for _, creation := range root.Creations {
+			mode, _ := strconv.ParseUint(creation.Mode, 8, 32)
+			point.Creation = &rules.Directory{UID: creation.UID, GID: creation.GID, Mode: uint32(mode)}
+		}
+	}
+	return point, nil
+}
+
+// AccessPointIDs lists a file system's access points.
+func (a AWS) AccessPointIDs(fileSystemID string) ([]string, error) {
+	result, err := invoke[struct {
+		IDs []string `pulumi:"ids"`
+	}](a, "aws:efs/getAccessPoints:getAccessPoints", args{"fileSystemId": fileSystemID})
+	return result.IDs, err
+}
+
+// MountTargets lists a file system's mount targets. The provider has no such lookup, but EFS names both in the
+// description of each target's network interface.
+func (a AWS) MountTargets(fileSystemID string) ([]rules.MountTarget, error) {
+	interfaceIDs, err := ids(a, "aws:ec2/getNetworkInterfaces:getNetworkInterfaces", filter("description", "*"+fileSystemID+"*"))
+	if err != nil {
+		return nil, err
+	}
+	targets, err := each(slices.Sorted(slices.Values(interfaceIDs)), func(id string) (rules.MountTarget, error) {
+		result, err := invoke[struct {
+			Description string   `pulumi:"description"`
+			Zone        string   `pulumi:"availabilityZone"`
+			SubnetID    string   `pulumi:"subnetId"`
+			VPCID       string   `pulumi:"vpcId"`
+			GroupIDs    []string `pulumi:"securityGroups"`
+		}](a, "aws:ec2/getNetworkInterface:getNetworkInterface", args{"id": id})
+		return rules.MountTarget{
+			ID: mountTargetID.FindString(result.Description), Zone: result.Zone,
+			SubnetID: result.SubnetID, VPCID: result.VPCID, SecurityGroupIDs: result.GroupIDs,
+		}, err
+	})
+	return slices.DeleteFunc(targets, func(t rules.MountTarget) bool { return t.ID == "" }), err
+}
+
+// Tagged is an EFS resource that carries a stack's tag. The index behind it lags, so it may be gone by now.
+type Tagged struct {
+	ARN  string            `pulumi:"resourceArn"`
+	Tags map[string]string `pulumi:"tags"`
+}
+
+// ID returns the file system's or access point's ID.
+func (t Tagged) ID() string { return path.Base(t.ARN) }
+
+// TaggedEFS lists a stack's file systems and access points, in one call for all its components.
+func (a AWS) TaggedEFS(stackTag string) ([]Tagged, error) {
+	result, err := invoke[struct {
+		Resources []Tagged `pulumi:"resourceTagMappingLists"`
+	}](a, "aws:resourcegroupstaggingapi/getResources:getResources", args{
+		"resourceTypeFilters": []string{"elasticfilesystem"},
+		"tagFilters":          []args{{"key": plan.StackTag, "values": []string{stackTag}}},
+	})
+	return result.Resources, err
+}

@@ -1,0 +1,110 @@
+package lookup
+
+import (
+	"net/netip"
+	"slices"
+
+	"github.com/eksefs/pulumi-eksefs/internal/plan"
+	"github.com/eksefs/pulumi-eksefs/internal/rules"
+)
+
+// VPC reads a VPC's DNS attributes.
+func (a AWS) VPC(id string) (rules.VPC, error) {
+	result, err := invoke[struct {
+		Support   bool `pulumi:"enableDnsSupport"`
+		Hostnames bool `pulumi:"enableDnsHostnames"`
+	}](a, "aws:ec2/getVpc:getVpc", args{"id": id})
+	return rules.VPC{ID: id, DNSSupport: result.Support, DNSHostnames: result.Hostnames}, err
+}
+
+// SubnetIDs lists a VPC's subnets.
+func (a AWS) SubnetIDs(vpcID string) ([]string, error) {
+	return ids(a, "aws:ec2/getSubnets:getSubnets", filter("vpc-id", vpcID))
+}
+
+// Subnets describes subnets.
+func (a AWS) Subnets(subnetIDs []string) ([]plan.Subnet, error) { return each(subnetIDs, a.Subnet) }
+
+// Subnet describes a subnet.
+func (a AWS) Subnet(id string) (plan.Subnet, error) {
+	result, err := invoke[struct {
+		ARN       string `pulumi:"arn"`
+		VPCID     string `pulumi:"vpcId"`
+		Zone      string `pulumi:"availabilityZone"`
+		CIDR      string `pulumi:"cidrBlock"`
+		Outpost   string `pulumi:"outpostArn"`
+		PublicIPs bool   `pulumi:"mapPublicIpOnLaunch"`
+		Free      int    `pulumi:"availableIpAddressCount"`
+
+		Tags map[string]string `pulumi:"tags"`
+	}](a, "aws:ec2/getSubnet:getSubnet", args{"id": id})
+	if err != nil {
+		return plan.Subnet{}, err
+	}
+	site, err := siteOf(result.ARN, result.VPCID)
+	addresses, _ := netip.ParsePrefix(result.CIDR) // An IPv6-only subnet has none.
+	_, forPublicLoadBalancers := result.Tags["kubernetes.io/role/elb"]
+	return plan.Subnet{
+		ID: id, Zone: result.Zone, Site: site, Range: addresses,
+		Public: result.PublicIPs || forPublicLoadBalancers, Outpost: result.Outpost != "", Full: result.Free == 0,
+	}, err
+}
+
+const getSecurityGroups = "aws:ec2/getSecurityGroups:getSecurityGroups"
+
+// GroupsInVPC returns those of the security groups that are in the VPC.
+func (a AWS) GroupsInVPC(vpcID string, groupIDs []string) ([]string, error) {
+	return ids(a, getSecurityGroups, filter("vpc-id", vpcID), filter("group-id", groupIDs...))
+}
+
+// GroupNamed returns the ID of the VPC's security group of that name, or "".
+func (a AWS) GroupNamed(vpcID, name string) (string, error) {
+	found, err := ids(a, getSecurityGroups, filter("vpc-id", vpcID), filter("group-name", name))
+	if len(found) == 0 {
+		return "", err
+	}
+	return found[0], err
+}
+
+// GroupNames returns the names of security groups.
+func (a AWS) GroupNames(groupIDs []string) ([]string, error) {
+	return each(groupIDs, func(id string) (string, error) {
+		result, err := invoke[struct {
+			Name string `pulumi:"name"`
+		}](a, "aws:ec2/getSecurityGroup:getSecurityGroup", args{"id": id})
+		return result.Name, err
+	})
+}
+
+// Rule is a security group rule.
+type Rule struct {
+	ID         string `pulumi:"securityGroupRuleId"`
+	Outbound   bool   `pulumi:"isEgress"`
+	Protocol   string `pulumi:"ipProtocol"`
+	FromPort   int    `pulumi:"fromPort"`
+	ToPort     int    `pulumi:"toPort"`
+	GroupID    string `pulumi:"referencedSecurityGroupId"`
+	CIDR       string `pulumi:"cidrIpv4"`
+	PrefixList string `pulumi:"prefixListId"`
+}
+
+// InboundRules lists the inbound rules of security groups.
+func (a AWS) InboundRules(groupIDs ...string) ([]Rule, error) {
+	ruleIDs, err := ids(a, "aws:vpc/getSecurityGroupRules:getSecurityGroupRules", filter("group-id", groupIDs...))
+	if err != nil {
+		return nil, err
+	}
+	all, err := each(ruleIDs, func(id string) (Rule, error) {
+		return invoke[Rule](a, "aws:vpc/getSecurityGroupRule:getSecurityGroupRule", args{"securityGroupRuleId": id})
+	})
+	return slices.DeleteFunc(all, func(r Rule) bool { return r.Outbound }), err
+}
+
+// GroupRule returns the rule as the shared checks take it.
+func (r Rule) GroupRule() rules.GroupRule {
+	rule := rules.GroupRule{Protocol: r.Protocol, FromPort: r.FromPort, ToPort: r.ToPort, GroupID: r.GroupID, Unresolved: r.PrefixList != ""}
+	if addresses, err := netip.ParsePrefix(r.CIDR); err == nil {
+		rule.Ranges = []netip.Prefix{addresses}
+	}
+	return rule
+}

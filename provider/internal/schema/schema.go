@@ -1,0 +1,106 @@
+// Package schema describes the package to Pulumi, from the same declarations that decode its inputs.
+package schema
+
+import (
+	"encoding/json"
+
+	pschema "github.com/pulumi/pulumi/pkg/v3/codegen/schema"
+
+	"github.com/eksefs/pulumi-eksefs/internal/input"
+	"github.com/eksefs/pulumi-eksefs/internal/spec"
+	"github.com/eksefs/pulumi-eksefs/internal/version"
+	"github.com/eksefs/pulumi-eksefs/provider/internal/component"
+)
+
+const repository = "github.com/eksefs/pulumi-eksefs"
+
+// JSON returns the package's schema. The internal resources are left out: only components register them.
+func JSON() ([]byte, error) {
+	pkg := pschema.PackageSpec{
+		Name:        "eksefs",
+		DisplayName: "EFS on EKS",
+		Version:     version.Version,
+		Description: "Amazon EFS volumes for EKS pods, Fargate included, that mount on the first `pulumi up`.",
+		Keywords:    []string{"pulumi", "aws", "eks", "efs", "fargate", "kubernetes", "category/cloud", "kind/component"},
+		License:     "Apache-2.0",
+		Repository:  "https://" + repository,
+		Provider:    &pschema.ResourceSpec{ObjectTypeSpec: pschema.ObjectTypeSpec{Description: "The provider of this package. It has no settings."}},
+		Resources:   map[string]pschema.ResourceSpec{},
+		Types:       map[string]pschema.ComplexTypeSpec{},
+		Language: map[string]pschema.RawMessage{
+			"go":     []byte(`{"importBasePath":"` + repository + `/sdk/go/eksefs","respectSchemaVersion":true}`),
+			"nodejs": []byte(`{"packageName":"@eksefs/pulumi","respectSchemaVersion":true}`),
+			"python": []byte(`{"packageName":"pulumi_eksefs","respectSchemaVersion":true,"pyproject":{"enabled":true}}`),
+		},
+	}
+	for _, member := range component.Members() {
+		pkg.Resources[component.TypeOf(member)] = resource(pkg.Types, member, true)
+	}
+	pkg.Resources[component.TypeOf(spec.ReadyMember)] = resource(pkg.Types, spec.ReadyMember, false)
+	return json.MarshalIndent(pkg, "", "  ")
+}
+
+type types = map[string]pschema.ComplexTypeSpec
+
+func resource(named types, member input.Member, isComponent bool) pschema.ResourceSpec {
+	inputs, required := properties(named, member.Inputs)
+	outputs, _ := properties(named, member.Outputs)
+	return pschema.ResourceSpec{
+		ObjectTypeSpec:  pschema.ObjectTypeSpec{Type: "object", Description: member.Doc, Properties: outputs, Required: input.Paths(member.Outputs)},
+		InputProperties: inputs,
+		RequiredInputs:  required,
+		IsComponent:     isComponent,
+	}
+}
+
+// properties carry no defaults: the SDKs would send them, and the package could not tell them from the user's choice.
+func properties(named types, fields []input.Field) (specs map[string]pschema.PropertySpec, required []string) {
+	specs = map[string]pschema.PropertySpec{}
+	for _, field := range fields {
+		specs[field.Name] = pschema.PropertySpec{TypeSpec: typeOf(named, field), Description: field.Doc, Secret: field.Secret}
+		if field.Required {
+			required = append(required, field.Name)
+		}
+	}
+	return specs, required
+}
+
+func typeOf(named types, field input.Field) pschema.TypeSpec {
+	text, integer, anything := pschema.TypeSpec{Type: "string"}, pschema.TypeSpec{Type: "integer"}, pschema.TypeSpec{Ref: "pulumi.json#/Any"}
+	token := "eksefs:index:" + field.Type
+	reference := pschema.TypeSpec{Ref: "#/types/" + token}
+	if field.Fields != nil {
+		specs, required := properties(named, field.Fields)
+		named[token] = pschema.ComplexTypeSpec{ObjectTypeSpec: pschema.ObjectTypeSpec{Type: "object", Description: field.Doc, Properties: specs, Required: required}}
+	}
+	switch field.Kind {
+	case input.Int:
+		return integer
+	case input.Bool:
+		return pschema.TypeSpec{Type: "boolean"}
+	case input.StringList:
+		return pschema.TypeSpec{Type: "array", Items: &text}
+	case input.IntList:
+		return pschema.TypeSpec{Type: "array", Items: &integer}
+	case input.StringMap:
+		return pschema.TypeSpec{Type: "object", AdditionalProperties: &text}
+	case input.Document:
+		return anything
+	case input.FreeMap:
+		return pschema.TypeSpec{Type: "object", AdditionalProperties: &anything}
+	case input.Object:
+		return reference
+	case input.ObjectList:
+		return pschema.TypeSpec{Type: "array", Items: &reference}
+	}
+	if field.Choices == nil {
+		return text
+	}
+	enum := pschema.ComplexTypeSpec{ObjectTypeSpec: pschema.ObjectTypeSpec{Type: "string", Description: field.Doc}}
+	for _, choice := range field.Choices {
+		enum.Enum = append(enum.Enum, pschema.EnumValueSpec{Value: choice.Value, Description: choice.Doc})
+	}
+	named[token] = enum
+	// Any string is let through as well, so that a value from configuration, or `Elastic` in YAML, reaches the decoder.
+	return pschema.TypeSpec{Type: "string", OneOf: []pschema.TypeSpec{text, reference}}
+}

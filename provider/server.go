@@ -1,0 +1,104 @@
+package provider
+
+import (
+	"context"
+	"maps"
+	"sync"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
+	pprovider "github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
+	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"github.com/eksefs/pulumi-eksefs/provider/internal/component"
+	"github.com/eksefs/pulumi-eksefs/provider/internal/lookup"
+)
+
+// server adds Construct to pulumi-go-provider's server. That library's own Construct drops aliases by name or
+// parent, so that a rename would delete a file system's mount targets, and it drops the outputs' dependencies.
+type server struct {
+	rpc.ResourceProviderServer
+	host *pprovider.HostClient
+	// reference is this provider's own, so that a component's memo and gate are served by the same plugin.
+	reference string
+	// caches holds a lookup.Cache for each deployment's resource monitor.
+	caches      sync.Map
+	waits       context.Context
+	cancelWaits context.CancelFunc
+}
+
+func newServer(base rpc.ResourceProviderServer, host *pprovider.HostClient) *server {
+	s := &server{ResourceProviderServer: base, host: host}
+	s.waits, s.cancelWaits = context.WithCancel(context.Background())
+	return s
+}
+
+func (s *server) Attach(ctx context.Context, req *rpc.PluginAttach) (_ *emptypb.Empty, err error) {
+	if s.host, err = pprovider.NewHostClient(req.GetAddress()); err != nil {
+		return nil, err
+	}
+	return s.ResourceProviderServer.Attach(ctx, req)
+}
+
+func (s *server) Configure(ctx context.Context, req *rpc.ConfigureRequest) (*rpc.ConfigureResponse, error) {
+	if req.GetUrn() != "" && req.GetId() != "" {
+		s.reference = req.GetUrn() + "::" + req.GetId()
+	}
+	return s.ResourceProviderServer.Configure(ctx, req)
+}
+
+func (s *server) Cancel(ctx context.Context, req *emptypb.Empty) (*emptypb.Empty, error) {
+	s.cancelWaits()
+	return s.ResourceProviderServer.Cancel(ctx, req)
+}
+
+func (s *server) Construct(ctx context.Context, req *rpc.ConstructRequest) (*rpc.ConstructResponse, error) {
+	inputs, err := plugin.UnmarshalProperties(req.GetInputs(),
+		plugin.MarshalOptions{KeepUnknowns: true, KeepSecrets: true, KeepResources: true, KeepOutputValues: true})
+	if err != nil {
+		return nil, err
+	}
+	if s.reference != "" {
+		providers := map[string]string{Name: s.reference}
+		maps.Copy(providers, req.GetProviders())
+		req.Providers = providers
+	}
+	cache, _ := s.caches.LoadOrStore(req.GetMonitorEndpoint(), &lookup.Cache{})
+
+	return pprovider.Construct(ctx, req, s.host.EngineConn(), func(
+		ctx *pulumi.Context, typ, name string, outputs pprovider.ConstructInputs, options pulumi.ResourceOption,
+	) (*pprovider.ConstructResult, error) {
+		dependencies, err := dependenciesOf(ctx, outputs, options)
+		if err != nil {
+			return nil, err
+		}
+		return component.Construct(ctx, component.Request{
+			Type: typ, Name: name, Inputs: resource.FromResourcePropertyMap(inputs), Options: options,
+			Dependencies: dependencies, Waits: s.waits, Cache: cache.(*lookup.Cache),
+		})
+	})
+}
+
+// dependenciesOf lists the resources that a component waits for, by dependsOn or through its inputs.
+func dependenciesOf(ctx *pulumi.Context, inputs pprovider.ConstructInputs, options pulumi.ResourceOption) ([]pulumi.Resource, error) {
+	resolved, err := pulumi.NewResourceOptions(options)
+	if err != nil {
+		return nil, err
+	}
+	dependencies := resolved.DependsOn
+	outputs, err := inputs.Map()
+	if err != nil {
+		return nil, err
+	}
+	for _, output := range outputs {
+		result, err := internals.UnsafeAwaitOutput(ctx.Context(), pulumi.ToOutput(output))
+		if err != nil {
+			return nil, err
+		}
+		dependencies = append(dependencies, result.Dependencies...)
+	}
+	return dependencies, nil
+}
