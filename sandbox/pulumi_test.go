@@ -39,3 +39,23 @@ func TestProgramByHand(t *testing.T) {
 		})
 	}
 }
+
+func TestAdapterServesLookupsAndProviders(t *testing.T) {
+	for major, assumeRole := range map[string]string{"6": "assumeRole", "7": "assumeRoles[0]"} {
+		t.Run("pulumi-aws v"+major, func(t *testing.T) {
+			b := start(t, sandbox.Options{AWSProvider: major})
+			require.NoError(t, os.CopyFS(b.work, os.DirFS("testdata/lookups")))
+			output := b.run(t, `
+				pulumi stack init test
+				pulumi config set --path 'aws:`+assumeRole+`.roleArn' arn:aws:iam::123456789012:role/deployer
+				pulumi up --yes
+				pulumi preview --expect-no-changes`)
+			assert.NotContains(t, output, "warning")
+			assert.Equal(t, "Europe (Ireland)", b.run(t, "pulumi stack output otherRegion"))
+			assert.Equal(t, "Managed by Pulumi", b.run(t, "pulumi stack output description"))
+			assert.Contains(t, b.run(t, "pulumi stack output audience"), "sts.amazonaws.com")
+			assert.Contains(t, b.run(t, "pulumi stack output caller"), "assumed-role/deployer")
+			assert.Contains(t, b.run(t, `cat "$KUBECONFIG"`), "certificate-authority-data: "+b.run(t, "pulumi stack output certificate")+"\n")
+		})
+	}
+}

@@ -99,6 +99,8 @@ func (p *provider) Read(ctx context.Context, request *pulumirpc.ReadRequest) (*p
 	shapes.toBridge(request.Properties, request.Inputs)
 	response, err := bridge.Read(ctx, request)
 	shapes.toPublic(response.GetProperties(), response.GetInputs())
+	// Terraform declares tags_all as optional, but no program sets it.
+	delete(response.GetInputs().GetFields(), "tagsAll")
 	return response, err
 }
 

@@ -57,6 +57,9 @@ resources:
   app:
     type: kubernetes:apps/v1:Deployment
     properties:
+      metadata:
+        # The provider's own wait warns while the pod starts.
+        annotations: {pulumi.com/waitFor: "jsonpath={.status.readyReplicas}=1"}
       spec:
         selector: {matchLabels: {app: web}}
         template:
