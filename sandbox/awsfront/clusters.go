@@ -187,7 +187,8 @@ func (f *Front) amendCluster(answer object, c *cluster) (*response, error) {
 	return reply(answer)
 }
 
-func (f *Front) describeCluster(r *request, c *cluster) (*response, error) {
+// forwardCluster serves an action that moto answers with the cluster.
+func (f *Front) forwardCluster(r *request, c *cluster) (*response, error) {
 	described, err := f.forwardJSON(r)
 	if err != nil {
 		return nil, err
@@ -197,7 +198,7 @@ func (f *Front) describeCluster(r *request, c *cluster) (*response, error) {
 
 // deleteCluster leaves the cluster's security group behind if something still refers to it, as EKS does.
 func (f *Front) deleteCluster(r *request, c *cluster) (*response, error) {
-	answer, err := f.describeCluster(r, c)
+	answer, err := f.forwardCluster(r, c)
 	if err != nil {
 		return nil, err
 	}

@@ -11,7 +11,7 @@ func (f *Front) eksRoutes() []restRoute {
 	return []restRoute{
 		{"POST /clusters", "CreateCluster", f.createCluster},
 		{"GET /clusters", "ListClusters", f.forward},
-		{"GET " + cluster, "DescribeCluster", f.onCluster(f.describeCluster)},
+		{"GET " + cluster, "DescribeCluster", f.onCluster(f.forwardCluster)},
 		{"DELETE " + cluster, "DeleteCluster", f.onCluster(f.deleteCluster)},
 		{"GET " + cluster + "/updates/{id}", "DescribeUpdate", f.onCluster(describeUpdate)},
 		{"POST " + cluster + "/update-config", "UpdateClusterConfig", notImplemented},

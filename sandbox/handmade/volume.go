@@ -2,12 +2,14 @@ package handmade
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // DriverName is the name of the EFS CSI driver.
@@ -75,8 +77,16 @@ func (b *Builder) BoundClaim(namespace, handle string, edits ...func(*corev1.Per
 	claim := b.Claim(namespace, OfClass(volume.Spec.StorageClassName), func(claim *corev1.PersistentVolumeClaim) {
 		claim.Spec.VolumeName, claim.Spec.AccessModes, claim.Spec.VolumeMode = volume.Name, volume.Spec.AccessModes, volume.Spec.VolumeMode
 	})
+	const pollsPerNudge = 4
+	polls := 0
 	b.await("the claim to be Bound", func(ctx context.Context) (bool, error) {
-		live, err := b.Kube.CoreV1().PersistentVolumeClaims(namespace).Get(ctx, claim.Name, metav1.GetOptions{})
+		// The binder often leaves a claim with volumeName to its next resync, up to 15 s later, unless the claim changes.
+		nudge := fmt.Appendf(nil, `{"metadata":{"annotations":{"handmade/nudge":%q}}}`, uniqueName("nudge"))
+		claims := b.Kube.CoreV1().PersistentVolumeClaims(namespace)
+		live, err := claims.Get(ctx, claim.Name, metav1.GetOptions{})
+		if polls++; err == nil && polls%pollsPerNudge == 0 {
+			live, err = claims.Patch(ctx, claim.Name, types.MergePatchType, nudge, metav1.PatchOptions{})
+		}
 		return err == nil && live.Status.Phase == corev1.ClaimBound, err
 	})
 	return claim
