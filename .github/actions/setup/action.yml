@@ -1,0 +1,17 @@
+name: setup
+description: Installs the prerequisites of the Makefile
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-go@v5
+      with:
+        go-version-file: go.mod
+        cache-dependency-path: "**/go.sum"
+    - uses: actions/setup-node@v4
+      with:
+        node-version: "20"
+    - uses: actions/setup-python@v5
+      with:
+        python-version: "3.11"
+    - uses: mamba-org/setup-micromamba@v2

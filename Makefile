@@ -1,0 +1,123 @@
+SHELL := bash
+.SHELLFLAGS := -eu -o pipefail -c
+.DEFAULT_GOAL := help
+.DELETE_ON_ERROR:
+.NOTPARALLEL:
+
+export VERSION := $(shell sed -n 's/^const Version = "\(.*\)"$$/\1/p' internal/version/version.go)
+
+GO_BUILD := build -ldflags='-s -w'
+# `make lint` runs vet.
+GO_TEST := test -ldflags='-s -w' -vet=off
+TOOLCHAIN := go -C sandbox run ./cmd/toolchain
+NODE_BIN := .build/node/node_modules/.bin
+PYTHON_BIN := .build/python/bin
+
+UNIT_MODULES := . tools/codegen examples/eks-go
+INTEGRATION_MODULES := sandbox doctor tests
+MODULES := $(UNIT_MODULES) $(INTEGRATION_MODULES) examples/tenants-go tools/csidriver tools/kubernetes
+GENERATED := schema.json docs/reference.md sdk/go sdk/nodejs sdk/python
+
+.PHONY: help demo build plugin sandbox doctor install dist dist-host generate verify lint lint-go lint-node lint-python \
+	lint-workflows test unit integration soak bench test-aws vulncheck tools clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+demo: plugin sandbox ## Deploy, check and destroy the quickstart in the sandbox; needs no AWS account
+	@bin/sandbox -- scripts/demo.sh
+
+build: plugin sandbox doctor ## Build the plugin, the sandbox and eksefs-doctor into bin/
+
+plugin: need-go
+	go $(GO_BUILD) -o bin/pulumi-resource-eksefs .
+
+sandbox: need-go
+	go -C sandbox $(GO_BUILD) -o ../bin/sandbox ./cmd/sandbox
+
+doctor: need-go
+	go -C doctor $(GO_BUILD) -o ../bin/eksefs-doctor ./cmd/eksefs-doctor
+
+install: need-pulumi plugin ## Install the plugin in your Pulumi home
+	pulumi plugin install resource eksefs $(VERSION) --file bin/pulumi-resource-eksefs --reinstall
+
+dist: need-go .build/node .build/python ## Build the release in dist/: archives for six platforms, npm tarball, wheel, checksums
+	CGO_ENABLED=0 scripts/dist.sh
+
+dist-host: need-go .build/node .build/python ## The same, with archives for this machine only
+	scripts/dist.sh "$$(go env GOHOSTOS)_$$(go env GOHOSTARCH)"
+
+generate: .build/generated ## Regenerate schema.json, the SDKs and docs/reference.md
+	for path in $(GENERATED); do rm -rf $$path; cp -R .build/generated/$$path $$path; done
+
+verify: .build/generated ## Fail if `make generate` would change a file
+	@for path in $(GENERATED); do \
+		diff -ru $$path .build/generated/$$path || { echo "$$path is out of date: run 'make generate'" >&2; exit 1; }; \
+	done
+
+.build/generated: plugin
+	rm -rf $@ && mkdir -p $@
+	bin/pulumi-resource-eksefs schema > $@/schema.json
+	go -C tools/codegen run . $(abspath $@)
+
+test: verify lint unit integration ## Run everything that CI runs
+
+lint: lint-workflows lint-python lint-node lint-go ## Run the linters and type checkers
+
+lint-go: need-go
+	linter=$$($(TOOLCHAIN) path golangci-lint); \
+	for module in $(MODULES); do echo "lint $$module"; (cd $$module && "$$linter" run ./...); done
+
+lint-node: .build/node
+	$(NODE_BIN)/eslint --max-warnings 0
+	$(NODE_BIN)/tsc
+
+lint-python: .build/python
+	$(PYTHON_BIN)/ruff check
+	$(PYTHON_BIN)/ruff format --check
+	$(PYTHON_BIN)/mypy
+
+lint-workflows: need-go
+	"$$($(TOOLCHAIN) path actionlint)" .github/workflows/*.yml
+
+unit: need-go ## Run the tests that need no sandbox
+	for module in $(UNIT_MODULES); do go -C $$module $(GO_TEST) -timeout 10m ./...; done
+
+integration: tools build dist-host ## Run the tests of sandbox/, doctor/ and tests/
+	status=0; for module in $(INTEGRATION_MODULES); do go -C $$module $(GO_TEST) -count 1 -timeout 40m ./... || status=1; done; exit $$status
+
+soak: tools build ## Run the fault tests at full length
+	EKSEFS_SOAK=1 go -C tests $(GO_TEST) -count 1 -timeout 0 -v ./faults/...
+
+bench: tools build ## Measure deployments in the sandbox
+	go -C tests run ./bench
+
+test-aws: need-pulumi need-aws need-kubectl plugin ## Test on a real cluster, at your cost: make test-aws CLUSTER=name
+	@scripts/test_aws.sh
+
+vulncheck: need-go ## Look for known vulnerabilities in the plugin and eksefs-doctor
+	for module in . doctor; do go -C $$module run golang.org/x/vuln/cmd/govulncheck@v1.11.0 ./...; done
+
+tools: need-go ## Install the sandbox's programs ahead of their first use
+	$(TOOLCHAIN) install
+
+clean: ## Remove what the build made in this checkout
+	rm -rf bin dist .build
+
+.build/node: tools/node/package.json tools/node/package-lock.json | need-npm
+	rm -rf $@ && mkdir -p $@.new && cp $^ $@.new
+	npm --prefix $@.new ci --ignore-scripts --no-audit --no-fund
+	mv $@.new $@
+
+.build/python: tools/python/requirements.txt | need-python3
+	rm -rf $@ && python3 -m venv $@ && $(PYTHON_BIN)/pip install --quiet --no-compile -r $< || { rm -rf $@; exit 1; }
+
+get-go := https://go.dev/dl/
+get-npm := https://nodejs.org/
+get-python3 := https://www.python.org/downloads/
+get-pulumi := https://www.pulumi.com/docs/install/
+get-aws := https://aws.amazon.com/cli/
+get-kubectl := https://kubernetes.io/docs/tasks/tools/
+
+need-%:
+	@command -v $* > /dev/null || { echo "$* is not on PATH: install it from $(get-$*)" >&2; exit 1; }
