@@ -19,8 +19,6 @@ import (
 const (
 	accessKey = "sandbox"
 	secretKey = "sandbox"
-	// anyVersion makes a plugin satisfy every request, as the engine's legacy search takes the newest one.
-	anyVersion = "-v999.0.0"
 )
 
 // hiddenPrefixes start the names of variables that could lead a program to the user's real accounts and clusters.
@@ -32,7 +30,7 @@ func (s *Sandbox) path(elements ...string) string {
 
 func (s *Sandbox) prepareEnvironment() error {
 	s.env = overlay(os.Environ(), s.variables())
-	return errors.Join(s.linkTools(), s.writeSettings())
+	return errors.Join(s.linkCommands(), s.installPlugins(), s.writeSettings())
 }
 
 func (s *Sandbox) variables() map[string]string {
@@ -90,27 +88,6 @@ func overlay(inherited []string, variables map[string]string) []string {
 		env = append(env, name+"="+variables[name])
 	}
 	return env
-}
-
-// linkTools puts plugins in the Pulumi home, as the engine warns about those on PATH.
-func (s *Sandbox) linkTools() error {
-	links := map[string]string{}
-	for _, name := range []string{"pulumi", "kubectl", "aws"} {
-		links[s.path("bin", name)] = s.tools[name]
-	}
-	for plugin, target := range map[string]string{
-		"language-yaml":       s.tools["pulumi-language-yaml"],
-		"resource-aws":        s.tools["pulumi-resource-aws"],
-		"resource-kubernetes": s.tools["pulumi-resource-kubernetes"],
-		"resource-eksefs":     s.options.Plugin,
-	} {
-		links[s.path("pulumi", "plugins", plugin+anyVersion, "pulumi-"+plugin)] = target
-	}
-	var errs []error
-	for link, target := range links {
-		errs = append(errs, os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(target, link))
-	}
-	return errors.Join(errs...)
 }
 
 func (s *Sandbox) writeSettings() error {

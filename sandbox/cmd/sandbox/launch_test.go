@@ -29,8 +29,7 @@ pulumi stack init test >&2
 pulumi up --yes --skip-preview >&2 &
 until ls aws*/provider.log >/dev/null 2>&1; do sleep 0.2; done
 echo "$SANDBOX_DIR"
-read -r _
-exit 7`
+read -r _ || exit 7`
 
 func TestNothingOutlivesTheLauncher(t *testing.T) {
 	if testing.Short() {
@@ -64,7 +63,7 @@ func TestNothingOutlivesTheLauncher(t *testing.T) {
 				alive := parents(t)
 				assert.Empty(c, slices.DeleteFunc(slices.Clone(started), func(pid string) bool { return alive[pid] == "" }))
 				assert.NoDirExists(c, strings.TrimSpace(line))
-			}, time.Minute, 500*time.Millisecond)
+			}, 30*time.Second, 500*time.Millisecond)
 		})
 	}
 }
