@@ -27,7 +27,7 @@ func launch(ctx context.Context, args []string) (status int, err error) {
 		return 0, err
 	}
 	if flags.NArg() == 0 || flags.ArgsLenAtDash() != 0 {
-		return 0, errors.New("expected a command after --\n" + usage)
+		return 0, errors.New("expected a command after --, as in `sandbox -- bash`; --help lists the rest")
 	}
 	if options.Root, err = checkout(); err != nil {
 		return 0, err

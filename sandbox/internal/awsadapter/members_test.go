@@ -35,10 +35,10 @@ func TestEveryShapeBelongsToAMember(t *testing.T) {
 }
 
 func TestOnlyTheOwnTypeOfAURNIsRewritten(t *testing.T) {
-	const bridgeToken = "aws:index/efsFileSystem:EfsFileSystem"
-	const urn = "urn:pulumi:dev::app::" + bridgeToken + "$TYPE::odd::name$" + bridgeToken
+	const bridged = "aws:index/efsFileSystem:EfsFileSystem"
+	const urn = "urn:pulumi:dev::app::" + bridged + "$TYPE::odd::name$" + bridged
 	assert.Equal(t,
 		strings.Replace(urn, "TYPE", "aws:efs/fileSystem:FileSystem", 1),
-		publicURN(strings.Replace(urn, "TYPE", bridgeToken, 1)))
+		publicURN(strings.Replace(urn, "TYPE", bridged, 1)))
 	assert.Empty(t, publicURN(""))
 }

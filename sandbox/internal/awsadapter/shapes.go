@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	providerToken = "pulumi:providers:aws" //nolint:gosec // A type token, not a credential.
+	providerToken = "pulumi:providers:aws"
 	// unknownString is how the protocol writes a value that a preview does not know.
 	unknownString = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 )
