@@ -87,6 +87,7 @@ func (s *Sandbox) start(ctx context.Context) (err error) {
 		EC2:            s.options.Compute == EC2 || s.options.Compute == Mixed,
 		DriverPodDelay: s.options.DriverPodDelay,
 		Exists:         s.hasCluster,
+		Associated:     func(namespace, account string) bool { return s.front.Associated(namespace, account) },
 	})
 	if err != nil {
 		return err
@@ -141,7 +142,12 @@ func (s *Sandbox) CutAPI() {
 	s.cluster.Cut()
 }
 
-// RestoreAPI ends a cut or a delay.
+// StallAPI makes the cluster endpoint answer 404, as an API server does that is up and serves nothing yet.
+func (s *Sandbox) StallAPI() {
+	s.cluster.Stall()
+}
+
+// RestoreAPI ends a cut, a stall or a delay.
 func (s *Sandbox) RestoreAPI() {
 	s.cluster.Restore()
 }

@@ -3,6 +3,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -19,6 +20,9 @@ import (
 	"github.com/eksefs/pulumi-eksefs/sandbox/mountcheck"
 )
 
+// ChartVariable is the environment variable that names a chart folder to use in place of the stand-in.
+const ChartVariable = "EKSEFS_CHART"
+
 // World is a sandbox, with an administrator's client for its cluster.
 type World struct {
 	*sandbox.Sandbox
@@ -33,6 +37,7 @@ func Root() string {
 
 func start(options sandbox.Options) (*World, error) {
 	options.Root = Root()
+	options.Chart = cmp.Or(options.Chart, os.Getenv(ChartVariable))
 	box, err := sandbox.Start(context.Background(), options)
 	if err != nil {
 		return nil, err

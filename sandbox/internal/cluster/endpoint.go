@@ -34,6 +34,7 @@ type Endpoint struct {
 	mutex       sync.Mutex
 	connections map[net.Conn]bool
 	cut         bool
+	stalled     bool
 	delay       time.Duration
 	firstCall   time.Time
 }
@@ -80,11 +81,16 @@ func (e *Endpoint) Cut() {
 	e.change(func() { e.cut = true })
 }
 
-// Restore ends a cut or a delay.
+// Stall drops every client and answers 404 until Restore.
+func (e *Endpoint) Stall() {
+	e.change(func() { e.stalled = true })
+}
+
+// Restore ends a cut, a stall or a delay.
 func (e *Endpoint) Restore() {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	e.cut, e.delay = false, 0
+	e.cut, e.stalled, e.delay = false, false, 0
 }
 
 func (e *Endpoint) change(apply func()) {
@@ -101,6 +107,9 @@ func (e *Endpoint) change(apply func()) {
 func (e *Endpoint) phase() phase {
 	if e.cut {
 		return refusing
+	}
+	if e.stalled {
+		return notFound
 	}
 	if e.firstCall.IsZero() {
 		e.firstCall = e.now()
