@@ -98,11 +98,10 @@ func (p *parser) judgeStatements(access Access, mounting Mounting) {
 		p.found.Refuse(finding.PolicyInvalid, statementsPath,
 			fmt.Sprintf("the policy would have about %d characters and EFS allows %d", length, maxPolicyLength), "Shorten it.")
 	}
-	before := len(p.found.Refusals())
 	for i, s := range access.Statements {
 		p.found.Add(statementAccepted(s, statements, access).At(fmt.Sprintf("%s[%d]", statementsPath, i)))
 	}
-	if len(p.found.Refusals()) > before || slices.ContainsFunc(access.Statements, namesOneResource) {
+	if p.refused("access") || slices.ContainsFunc(access.Statements, namesOneResource) {
 		return
 	}
 	// One role that can mount is enough: a statement may make another read-only on purpose.
@@ -148,6 +147,9 @@ func statementAccepted(s policy.Statement, all []policy.Statement, access Access
 	case len(access.MountRoleARNs) > 0 && admitsEveryone(s):
 		found.Refuse(finding.PolicyWildcard, "", "it admits every client, so access.mountRoleArns would restrict nothing",
 			"Name roles as its Principal, or remove access.mountRoleArns.")
+	case admitsEveryone(s) && s.Condition == nil:
+		found.Refuse(finding.PolicyWildcard, "", "it admits every client on no condition, which makes the file system public to EFS",
+			"Add the condition that "+policy.KeyViaMountTarget+" is true.")
 	}
 	enforced := []string{policy.KeyTLS, policy.KeySourceIP, policy.KeyAccessPoint, policy.KeyViaMountTarget}
 	for _, operator := range slices.Sorted(maps.Keys(s.Condition)) {

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -30,8 +29,6 @@ var (
 	// steeringAnnotations change how Pulumi waits or how Kubernetes binds.
 	steeringAnnotations = []string{"pulumi.com/", "pv.kubernetes.io/", "volume.beta.kubernetes.io/", "volume.kubernetes.io/"}
 )
-
-func isOptionBreak(r rune) bool { return r == ',' || unicode.IsSpace(r) }
 
 func (p *parser) claim() Claim {
 	claim := Claim{

@@ -85,6 +85,14 @@ func (p *parser) seconds(path string, fallback int64) time.Duration {
 	return time.Duration(p.Int(path, fallback)) * time.Second
 }
 
+// refused reports whether the input, or one beneath it, has been refused. What follows from that need not be said.
+func (p *parser) refused(path string) bool {
+	return slices.ContainsFunc(p.found.Refusals(), func(f finding.Finding) bool {
+		name, _, _ := strings.Cut(f.Input, "[")
+		return input.Within(name, path)
+	})
+}
+
 // exclude refuses each of the other inputs that is given.
 func (p *parser) exclude(reason string, others ...string) {
 	for _, other := range others {

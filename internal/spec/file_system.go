@@ -91,7 +91,7 @@ func (p *parser) network() Network {
 		DNSSettle:      p.seconds("network.dnsSettleSeconds", 90),
 	}
 	const path = "network.clientCidrs"
-	for _, text := range p.Strings(path) {
+	for _, text := range p.entries(path) {
 		cidr := text
 		if !strings.Contains(cidr, "/") {
 			cidr += "/32"

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
@@ -42,12 +43,19 @@ func (p *parser) id(path string, kind idKind) string {
 // ids returns a set: sorted, so that the order given changes nothing.
 func (p *parser) ids(path string, kind idKind) []string {
 	var ids []string
-	for _, text := range p.Strings(path) {
+	for _, text := range p.entries(path) {
 		ids = append(ids, p.parseID(path, text, kind))
 	}
 	slices.Sort(ids)
 	return slices.Compact(ids)
 }
+
+// entries also takes a list apart that was pasted as one string, with commas or spaces.
+func (p *parser) entries(path string) []string {
+	return strings.FieldsFunc(strings.Join(p.Strings(path), ","), isListBreak)
+}
+
+func isListBreak(r rune) bool { return r == ',' || unicode.IsSpace(r) }
 
 func (p *parser) parseID(path, text string, kind idKind) string {
 	id := text

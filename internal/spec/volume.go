@@ -135,7 +135,7 @@ func (p *parser) directory(inputPath, fallback string) string {
 // mountOptions merges the readOnly and iam inputs with the options, where people also write them.
 func (p *parser) mountOptions(accessPointID string, iamByDefault bool) (options []string, readOnly, iam bool) {
 	for _, entry := range p.Strings("mountOptions") {
-		options = append(options, strings.FieldsFunc(strings.ToLower(equalsSign.ReplaceAllString(entry, "=")), isOptionBreak)...)
+		options = append(options, strings.FieldsFunc(strings.ToLower(equalsSign.ReplaceAllString(entry, "=")), isListBreak)...)
 	}
 	flag := func(path, on, off string, fallback bool) bool {
 		set := p.Bool(path, fallback || slices.Contains(options, on))
@@ -161,7 +161,7 @@ func (p *parser) mountOptions(accessPointID string, iamByDefault bool) (options 
 	if _, dropped := rules.Options(options)["awscredsuri"]; dropped {
 		p.found.Refuse(finding.MountOptionRefused, "mountOptions", "the driver drops awscredsuri", "Remove it, and give the node plugin a role.")
 	}
-	if rules.PinsOneTarget(options) {
+	if rules.PinsOneTarget(options) && !p.refused("mountOptions") {
 		p.found.Warn(finding.MountOptionOneZone, "mountOptions",
 			"az and mounttargetip send every pod to one mount target, so that zone's outage stops them all", "Remove it unless you need that.")
 	}

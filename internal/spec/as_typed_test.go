@@ -1,0 +1,85 @@
+package spec
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/eksefs/pulumi-eksefs/internal/rules"
+)
+
+func TestDefaultsOfAVolume(t *testing.T) {
+	parsed, _ := volume(t, "")
+	v := parsed.(Volume)
+	assert.Equal(t, &AccessPoint{Path: "/data", CreatePath: true, Mode: "0770", User: rules.Identity{UID: 1000, GID: 1000}, Enforced: true}, v.AccessPoint)
+	assert.Equal(t, Storage{ThroughputMode: Elastic, PerformanceMode: GeneralPurpose, Backups: true, Retain: true}, v.Nested.Storage)
+	assert.Equal(t, Access{}, Access{MountRoleARNs: v.Nested.Access.MountRoleARNs, AllowRoot: v.Nested.Access.AllowRoot})
+	assert.Equal(t, []string{"default", "", "5Gi"}, []string{v.Claim.Namespace, v.Claim.Name, v.Claim.Size})
+	assert.Equal(t, 90*time.Second, v.Nested.Network.DNSSettle)
+	assert.Equal(t, 10*time.Minute, v.ReadyTimeout)
+	assert.Empty(t, v.MountOptions)
+}
+
+func TestDefaultsThatFollowOtherInputs(t *testing.T) {
+	read := func(inputs string) Volume {
+		parsed, found := volume(t, inputs)
+		require.Empty(t, found)
+		return parsed.(Volume)
+	}
+	assert.EqualValues(t, 7, read("uid: 7").AccessPoint.User.GID)
+	assert.True(t, read("gid: 0").Nested.Access.AllowRoot)
+	assert.False(t, read("attachFileSystemId: fs-0123abcd, path: /a").AccessPoint.CreatePath)
+	assert.Equal(t, []string{"iam", "ro"}, read("readOnly: true, access: {mountRoleArns: ["+nodeRole+"]}").MountOptions)
+}
+
+func TestInputAsPeopleTypeItEqualsCleanInput(t *testing.T) {
+	const subnets = "network: {subnetIds: [subnet-0000000a, subnet-0000000b]}"
+	for _, c := range []struct {
+		read         reader
+		typed, clean string
+	}{
+		{volume, "storage: {throughputMode: Elastic}", ""},
+		{volume, "storage: {throughputMode: ' BURSTING ', performanceMode: max_io}", "storage: {throughputMode: bursting, performanceMode: maxIO}"},
+		{volume, "storage: {availabilityZone: US-East-1A}", "storage: {availabilityZone: us-east-1a}"},
+		{volume, "directoryMode: '770'", ""},
+		{volume, "directoryMode: '0770'", ""},
+		{volume, "directoryMode: 770", ""},
+		{volume, "directoryMode: '0o750'", "directoryMode: '0750'"},
+		{volume, "path: /data/", ""},
+		{volume, "path: data", ""},
+		{volume, "path: ' //data// '", ""},
+		{volume, `clusterName: " prod\r\n"`, ""},
+		{volume, `clusterName: "\uFEFFprod"`, ""},
+		{volume, "clusterName: 'arn:aws:eks:us-east-1:111122223333:cluster/prod'", ""},
+		{volume, "uid: ' 7 ', readOnly: 'True'", "uid: 7, readOnly: true"},
+		{volume, "secondaryGids: [9, '8', 9]", "secondaryGids: [8, 9]"},
+		{volume, "claimName: '', labels: null, mountOptions: []", ""},
+		{volume, "nominalSize: 5120Mi", ""},
+		{volume, "nominalSize: 5 Gi", ""},
+		{volume, "tags: {' team ': ' a '}", "tags: {team: a}"},
+		{volume, "mountOptions: 'tls, RO, timeo = 5'", "readOnly: true, mountOptions: [timeo=5]"},
+		{volume, "skipChecks: ['[VPC-DNS-OFF]']", "skipChecks: [vpc-dns-off]"},
+		{volume, "network: {subnetIds: [subnet-0000000b, ' subnet-0000000a', SUBNET-0000000B]}", subnets},
+		{volume, "network: {subnetIds: ['arn:aws:ec2:us-east-1:111122223333:subnet/subnet-0000000a', subnet-0000000b]}", subnets},
+		{volume, "network: {subnetIds: 'subnet-0000000a, subnet-0000000b'}", subnets},
+		{volume, "network: {clientCidrs: [10.1.2.3/16, 10.1.0.0/16, 10.2.0.1]}", "network: {clientCidrs: [10.1.0.0/16, 10.2.0.1/32]}"},
+		{volume, "fileSystemId: 'arn:aws:elasticfilesystem:us-east-1:111122223333:file-system/fs-0123abcd', " +
+			"accessPointId: 'arn:aws:elasticfilesystem:us-east-1:111122223333:access-point/fsap-0123abcd'", existing + ", accessPointId: fsap-0123abcd"},
+		{volume, `access: {policyStatements: "\uFEFF{\"Statement\":\r\n{\"Effect\":\"Deny\",\"Principal\":\"*\",\"Action\":[\"x\"]}}"}`,
+			statement("Effect: Deny, Principal: {AWS: '*'}, Action: x")},
+		{driver, "method: Add-on, identity: pod-identity, addonVersion: 2.1.9-eksbuild.1", "method: addon, identity: podIdentity, addonVersion: v2.1.9-eksbuild.1"},
+		{driver, "chartVersion: v4.4.1, imageRepositoryPrefix: 'https://example.com/mirror/'", "imageRepositoryPrefix: example.com/mirror"},
+		{class, "reclaimPolicy: delete, basePath: tenants/", "reclaimPolicy: Delete, basePath: /tenants"},
+	} {
+		typed, found := c.read(t, c.typed)
+		clean, _ := c.read(t, c.clean)
+		assert.Empty(t, found, c.typed)
+		// An ARN also says where its resource is, which is judged later against the provider's region.
+		clear(typed.(interface{ homes() map[string]Home }).homes())
+		assert.Equal(t, clean, typed, c.typed)
+	}
+}
+
+func (c Common) homes() map[string]Home { return c.Homes }
