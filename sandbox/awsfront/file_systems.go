@@ -127,6 +127,8 @@ func (f *Front) amendFileSystem(described object) {
 		return
 	}
 	described["LifeCycleState"] = lifeCycleState(fs.created, f.delays.FileSystem)
+	// EFS meters a directory as 2 KiB of metadata and 4 KiB of entries.
+	described["SizeInBytes"] = object{"Value": 6144 * len(fs.directories)}
 	described["ThroughputMode"] = fs.ThroughputMode
 	described["ProvisionedThroughputInMibps"] = fs.ProvisionedThroughputInMibps
 	described["FileSystemProtection"] = object{"ReplicationOverwriteProtection": fs.protection}

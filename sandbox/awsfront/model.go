@@ -94,12 +94,17 @@ func (f *Front) serveNodes(r *http.Request) (any, error) {
 	if !found {
 		return nil, fmt.Errorf("%s has no cluster %s", key.region, key.name)
 	}
+	return c.nodeIdentity(key.region), nil
+}
+
+// nodeIdentity fills in the defaults of Nodes.
+func (c *cluster) nodeIdentity(region string) Nodes {
 	nodes := c.nodes
 	if len(nodes.SecurityGroupIDs) == 0 {
 		nodes.SecurityGroupIDs = []string{c.securityGroupID}
 	}
-	nodes.RoleARN = cmp.Or(nodes.RoleARN, "arn:"+partition(key.region)+":iam::"+AccountID+":role/"+instanceRoleName)
-	return nodes, nil
+	nodes.RoleARN = cmp.Or(nodes.RoleARN, "arn:"+partition(region)+":iam::"+AccountID+":role/"+instanceRoleName)
+	return nodes
 }
 
 type newDirectory struct {

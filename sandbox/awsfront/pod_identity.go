@@ -48,6 +48,20 @@ func (c *cluster) associate(r *request, a *association) error {
 	return nil
 }
 
+// Associated reports whether a cluster has a Pod Identity association for the service account.
+func (f *Front) Associated(namespace, serviceAccount string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, c := range f.clusters {
+		for _, a := range c.associations {
+			if a.Namespace == namespace && a.ServiceAccount == serviceAccount {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func (c *cluster) findAssociation(id string) (*association, error) {
 	if found, ok := c.associations[id]; ok {
 		return found, nil

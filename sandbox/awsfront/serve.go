@@ -36,8 +36,13 @@ func (f *Front) route(w http.ResponseWriter, r *http.Request) {
 }
 
 func (f *Front) handleByAction(r *request) (*response, error) {
-	if r.Name() == "ec2:DeleteSecurityGroup" {
+	switch r.Name() {
+	case "ec2:DeleteSecurityGroup":
 		return f.deleteSecurityGroup(r)
+	case "ec2:DescribeInstances":
+		return f.describeInstances(r)
+	case "iam:GetInstanceProfile":
+		return f.getInstanceProfile(r)
 	}
 	return f.forward(r)
 }

@@ -31,6 +31,8 @@ type Config struct {
 	DriverPodDelay time.Duration
 	// Exists reports whether EKS has the cluster that a token names.
 	Exists func(ctx context.Context, region, name string) (bool, error)
+	// Associated reports whether a service account has a role through Pod Identity.
+	Associated func(namespace, serviceAccount string) bool
 }
 
 // Cluster is a control plane, its simulated nodes, and the endpoint that clients reach it through.
@@ -136,6 +138,7 @@ func (c *Cluster) serveWebhook() error {
 	mux := http.NewServeMux()
 	mux.Handle("/", authenticator{c.tokenKey, c.config.Exists})
 	mux.HandleFunc(fargatePath, admitPod)
+	mux.HandleFunc(credentialsPath, c.injectCredentials)
 	c.webhookURL, c.webhook = "https://"+listener.Addr().String(), c.keys.serve(listener, mux)
 	return nil
 }

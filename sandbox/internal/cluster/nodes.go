@@ -33,10 +33,10 @@ func (c *Cluster) seed(ctx context.Context) error {
 			return err
 		}
 	}
-	if c.config.Fargate {
-		return c.registerFargateWebhook(ctx)
+	if err := c.registerCredentialsWebhook(ctx); err != nil || !c.config.Fargate {
+		return err
 	}
-	return nil
+	return c.registerFargateWebhook(ctx)
 }
 
 func csiDriver() *storagev1.CSIDriver {
