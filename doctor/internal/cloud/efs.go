@@ -1,0 +1,152 @@
+package cloud
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strconv"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/efs"
+	"github.com/aws/aws-sdk-go-v2/service/efs/types"
+
+	"github.com/eksefs/pulumi-eksefs/internal/policy"
+	"github.com/eksefs/pulumi-eksefs/internal/rules"
+)
+
+const (
+	serviceEFS = "elasticfilesystem"
+	// emptySize is what EFS meters for the top directory alone.
+	emptySize       = 6144
+	accessPointPage = 1000
+)
+
+// FileSystem is an EFS file system.
+type FileSystem struct {
+	ID, ARN, State, ThroughputMode string
+	// Zone is set for One Zone storage.
+	Zone string
+	// Empty is as of the last metering, which EFS does about hourly.
+	Empty bool
+}
+
+// Target is a mount target. Its SecurityGroupIDs take a call of their own: see TargetGroups.
+type Target struct {
+	rules.MountTarget
+	State     string
+	Addresses []netip.Addr
+}
+
+// AccessPoint is an EFS access point.
+type AccessPoint struct {
+	ID, ARN, FileSystemID, State, Path string
+	// User replaces the client's identity, and Creates describes the directory that EFS makes if Path is missing.
+	// Either may be nil.
+	User    *rules.Identity
+	Creates *rules.Directory
+}
+
+// FileSystem returns nil if there is none with that ID.
+func (a *Account) FileSystem(ctx context.Context, id string) (*FileSystem, error) {
+	return a.fileSystems.Get(id, func() (*FileSystem, error) {
+		out, err := call(ctx, a, serviceEFS, "DescribeFileSystems", a.efs.DescribeFileSystems, &efs.DescribeFileSystemsInput{FileSystemId: &id})
+		if out == nil || len(out.FileSystems) == 0 {
+			return nil, err
+		}
+		found := out.FileSystems[0]
+		return &FileSystem{
+			ID: id, ARN: aws.ToString(found.FileSystemArn), State: string(found.LifeCycleState), ThroughputMode: string(found.ThroughputMode),
+			Zone: aws.ToString(found.AvailabilityZoneName), Empty: found.SizeInBytes != nil && found.SizeInBytes.Value <= emptySize,
+		}, nil
+	})
+}
+
+// Targets lists a file system's mount targets, by zone.
+func (a *Account) Targets(ctx context.Context, fileSystemID string) ([]Target, error) {
+	return a.targets.Get(fileSystemID, func() (targets []Target, _ error) {
+		all, err := pages(ctx, a, serviceEFS, "DescribeMountTargets",
+			efs.NewDescribeMountTargetsPaginator(a.efs, &efs.DescribeMountTargetsInput{FileSystemId: &fileSystemID}))
+		for _, page := range all {
+			for _, found := range page.MountTargets {
+				target := Target{State: string(found.LifeCycleState), MountTarget: rules.MountTarget{
+					ID: aws.ToString(found.MountTargetId), Zone: aws.ToString(found.AvailabilityZoneName),
+					SubnetID: aws.ToString(found.SubnetId), VPCID: aws.ToString(found.VpcId),
+				}}
+				for _, text := range []*string{found.IpAddress, found.Ipv6Address} {
+					if address, err := netip.ParseAddr(aws.ToString(text)); err == nil {
+						target.Addresses = append(target.Addresses, address)
+					}
+				}
+				targets = append(targets, target)
+			}
+		}
+		slices.SortFunc(targets, func(a, b Target) int { return cmp.Compare(a.Zone, b.Zone) })
+		return targets, err
+	})
+}
+
+// TargetGroups lists the IDs of a mount target's security groups.
+func (a *Account) TargetGroups(ctx context.Context, targetID string) ([]string, error) {
+	return a.targetGroups.Get(targetID, func() ([]string, error) {
+		out, err := call(ctx, a, serviceEFS, "DescribeMountTargetSecurityGroups", a.efs.DescribeMountTargetSecurityGroups,
+			&efs.DescribeMountTargetSecurityGroupsInput{MountTargetId: &targetID})
+		if out == nil {
+			return nil, err
+		}
+		return slices.Sorted(slices.Values(out.SecurityGroups)), nil
+	})
+}
+
+// Policy returns the statements of a file system's policy; none if it has no policy.
+func (a *Account) Policy(ctx context.Context, fileSystemID string) ([]policy.Statement, error) {
+	return a.policies.Get(fileSystemID, func() ([]policy.Statement, error) {
+		out, err := call(ctx, a, serviceEFS, "DescribeFileSystemPolicy", a.efs.DescribeFileSystemPolicy,
+			&efs.DescribeFileSystemPolicyInput{FileSystemId: &fileSystemID})
+		if out == nil {
+			return nil, err
+		}
+		statements, err := policy.Parse(aws.ToString(out.Policy))
+		if err != nil {
+			return nil, fmt.Errorf("reading the policy of %s: %w", fileSystemID, err)
+		}
+		return statements, nil
+	})
+}
+
+// AccessPoints maps IDs to the access points of a file system, or with an empty ID, to those of the whole region.
+func (a *Account) AccessPoints(ctx context.Context, fileSystemID string) (map[string]*AccessPoint, error) {
+	return a.accessPoints.Get(fileSystemID, func() (map[string]*AccessPoint, error) {
+		in := &efs.DescribeAccessPointsInput{MaxResults: aws.Int32(accessPointPage)}
+		if fileSystemID != "" {
+			in.FileSystemId = &fileSystemID
+		}
+		all, err := pages(ctx, a, serviceEFS, "DescribeAccessPoints", efs.NewDescribeAccessPointsPaginator(a.efs, in))
+		points := map[string]*AccessPoint{}
+		for _, page := range all {
+			for _, found := range page.AccessPoints {
+				points[aws.ToString(found.AccessPointId)] = accessPoint(found)
+			}
+		}
+		return points, err
+	})
+}
+
+func accessPoint(found types.AccessPointDescription) *AccessPoint {
+	point := &AccessPoint{
+		ID: aws.ToString(found.AccessPointId), ARN: aws.ToString(found.AccessPointArn),
+		FileSystemID: aws.ToString(found.FileSystemId), State: string(found.LifeCycleState), Path: "/",
+	}
+	if user := found.PosixUser; user != nil {
+		point.User = &rules.Identity{UID: aws.ToInt64(user.Uid), GID: aws.ToInt64(user.Gid), SecondaryGIDs: user.SecondaryGids}
+	}
+	if root := found.RootDirectory; root != nil {
+		point.Path = cmp.Or(aws.ToString(root.Path), "/")
+		if info := root.CreationInfo; info != nil {
+			mode, _ := strconv.ParseUint(aws.ToString(info.Permissions), 8, 32) // EFS stores only octal digits.
+			point.Creates = &rules.Directory{UID: aws.ToInt64(info.OwnerUid), GID: aws.ToInt64(info.OwnerGid), Mode: uint32(mode)}
+		}
+	}
+	return point
+}

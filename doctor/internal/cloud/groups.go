@@ -1,0 +1,95 @@
+package cloud
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/eksefs/pulumi-eksefs/internal/rules"
+)
+
+// Group holds the rules of one or more security groups that cover the NFS port.
+type Group struct {
+	Inbound, Outbound []rules.GroupRule
+	// Unresolved is why a rule's prefix list could not be read, if one could not.
+	Unresolved error
+}
+
+// Groups merges the rules of security groups, as they apply to an interface that has them all.
+func (a *Account) Groups(ctx context.Context, ids []string) (merged Group, _ error) {
+	for _, id := range ids {
+		group, err := a.groups.Get(id, func() (Group, error) { return a.readGroup(ctx, id) })
+		if err != nil {
+			return merged, err
+		}
+		merged.Inbound, merged.Outbound = append(merged.Inbound, group.Inbound...), append(merged.Outbound, group.Outbound...)
+		merged.Unresolved = cmp.Or(merged.Unresolved, group.Unresolved)
+	}
+	return merged, nil
+}
+
+func (a *Account) readGroup(ctx context.Context, id string) (group Group, _ error) {
+	out, err := call(ctx, a, "ec2", "DescribeSecurityGroups", a.ec2.DescribeSecurityGroups, &ec2.DescribeSecurityGroupsInput{GroupIds: []string{id}})
+	if out == nil || len(out.SecurityGroups) == 0 {
+		return group, cmp.Or(err, fmt.Errorf("this account cannot see %s", id))
+	}
+	var inboundErr, outboundErr error
+	group.Inbound, inboundErr = a.nfsRules(ctx, out.SecurityGroups[0].IpPermissions)
+	group.Outbound, outboundErr = a.nfsRules(ctx, out.SecurityGroups[0].IpPermissionsEgress)
+	group.Unresolved = cmp.Or(inboundErr, outboundErr)
+	return group, nil
+}
+
+// nfsRules returns every rule for the NFS port, also when it fails to read the prefix list of one.
+func (a *Account) nfsRules(ctx context.Context, permissions []types.IpPermission) (found []rules.GroupRule, unresolved error) {
+	for _, permission := range permissions {
+		ports := rules.GroupRule{
+			Protocol: aws.ToString(permission.IpProtocol), FromPort: int(aws.ToInt32(permission.FromPort)), ToPort: int(aws.ToInt32(permission.ToPort)),
+		}
+		if !ports.CarriesNFS() {
+			continue
+		}
+		for _, pair := range permission.UserIdGroupPairs {
+			byGroup := ports
+			byGroup.GroupID = aws.ToString(pair.GroupId)
+			found = append(found, byGroup)
+		}
+		byAddress := ports
+		for _, block := range permission.IpRanges {
+			byAddress.Ranges = append(byAddress.Ranges, Ranges(aws.ToString(block.CidrIp))...)
+		}
+		for _, block := range permission.Ipv6Ranges {
+			byAddress.Ranges = append(byAddress.Ranges, Ranges(aws.ToString(block.CidrIpv6))...)
+		}
+		for _, list := range permission.PrefixListIds {
+			blocks, err := a.prefixList(ctx, aws.ToString(list.PrefixListId))
+			byAddress.Ranges = append(byAddress.Ranges, Ranges(blocks...)...)
+			if err != nil {
+				unread := ports
+				unread.Unresolved, unresolved = true, err
+				found = append(found, unread)
+			}
+		}
+		if len(byAddress.Ranges) > 0 {
+			found = append(found, byAddress)
+		}
+	}
+	return found, unresolved
+}
+
+func (a *Account) prefixList(ctx context.Context, id string) ([]string, error) {
+	return a.prefixLists.Get(id, func() (blocks []string, _ error) {
+		all, err := pages(ctx, a, "ec2", "GetManagedPrefixListEntries",
+			ec2.NewGetManagedPrefixListEntriesPaginator(a.ec2, &ec2.GetManagedPrefixListEntriesInput{PrefixListId: &id}))
+		for _, page := range all {
+			for _, entry := range page.Entries {
+				blocks = append(blocks, aws.ToString(entry.Cidr))
+			}
+		}
+		return blocks, err
+	})
+}

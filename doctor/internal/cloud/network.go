@@ -1,0 +1,115 @@
+package cloud
+
+import (
+	"context"
+	"net/netip"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/eksefs/pulumi-eksefs/internal/rules"
+)
+
+// Subnet is a subnet of a VPC.
+type Subnet struct {
+	ID, Zone string
+	Ranges   []netip.Prefix
+}
+
+// Instance is a node's EC2 instance.
+type Instance struct {
+	SubnetID, ProfileARN string
+	SecurityGroupIDs     []string
+	Ranges               []netip.Prefix
+	// ServesPods is false if pods outside the host's network cannot get the instance's credentials.
+	ServesPods bool
+}
+
+// VPC reads a VPC's DNS attributes.
+func (a *Account) VPC(ctx context.Context, id string) (rules.VPC, error) {
+	return a.vpcs.Get(id, func() (rules.VPC, error) {
+		vpc := rules.VPC{ID: id}
+		for _, name := range []types.VpcAttributeName{types.VpcAttributeNameEnableDnsSupport, types.VpcAttributeNameEnableDnsHostnames} {
+			out, err := call(ctx, a, "ec2", "DescribeVpcAttribute", a.ec2.DescribeVpcAttribute, &ec2.DescribeVpcAttributeInput{VpcId: &id, Attribute: name})
+			if out == nil {
+				return vpc, err
+			}
+			vpc.DNSSupport = vpc.DNSSupport || isOn(out.EnableDnsSupport)
+			vpc.DNSHostnames = vpc.DNSHostnames || isOn(out.EnableDnsHostnames)
+		}
+		return vpc, nil
+	})
+}
+
+func isOn(attribute *types.AttributeBooleanValue) bool {
+	return attribute != nil && aws.ToBool(attribute.Value)
+}
+
+// Subnets lists a VPC's subnets.
+func (a *Account) Subnets(ctx context.Context, vpcID string) ([]Subnet, error) {
+	return a.subnets.Get(vpcID, func() (subnets []Subnet, _ error) {
+		all, err := pages(ctx, a, "ec2", "DescribeSubnets", ec2.NewDescribeSubnetsPaginator(a.ec2, &ec2.DescribeSubnetsInput{Filters: filter("vpc-id", vpcID)}))
+		for _, page := range all {
+			for _, found := range page.Subnets {
+				blocks := []string{aws.ToString(found.CidrBlock)}
+				for _, block := range found.Ipv6CidrBlockAssociationSet {
+					blocks = append(blocks, aws.ToString(block.Ipv6CidrBlock))
+				}
+				subnets = append(subnets, Subnet{aws.ToString(found.SubnetId), aws.ToString(found.AvailabilityZone), Ranges(blocks...)})
+			}
+		}
+		return subnets, err
+	})
+}
+
+// Instances maps IDs to the instances of a VPC.
+func (a *Account) Instances(ctx context.Context, vpcID string) (map[string]*Instance, error) {
+	return a.instances.Get(vpcID, func() (map[string]*Instance, error) {
+		all, err := pages(ctx, a, "ec2", "DescribeInstances",
+			ec2.NewDescribeInstancesPaginator(a.ec2, &ec2.DescribeInstancesInput{Filters: filter("vpc-id", vpcID), MaxResults: aws.Int32(1000)}))
+		instances := map[string]*Instance{}
+		for _, page := range all {
+			for _, reservation := range page.Reservations {
+				for _, found := range reservation.Instances {
+					instances[aws.ToString(found.InstanceId)] = instance(found)
+				}
+			}
+		}
+		return instances, err
+	})
+}
+
+func instance(found types.Instance) *Instance {
+	read := &Instance{
+		SubnetID: aws.ToString(found.SubnetId), ServesPods: true,
+		Ranges: Ranges(aws.ToString(found.PrivateIpAddress), aws.ToString(found.Ipv6Address)),
+	}
+	for _, group := range found.SecurityGroups {
+		read.SecurityGroupIDs = append(read.SecurityGroupIDs, aws.ToString(group.GroupId))
+	}
+	if found.IamInstanceProfile != nil {
+		read.ProfileARN = aws.ToString(found.IamInstanceProfile.Arn)
+	}
+	if options := found.MetadataOptions; options != nil {
+		read.ServesPods = options.HttpEndpoint != types.InstanceMetadataEndpointStateDisabled &&
+			(options.HttpTokens != types.HttpTokensStateRequired || aws.ToInt32(options.HttpPutResponseHopLimit) > 1)
+	}
+	return read
+}
+
+// Ranges reads CIDR blocks and single addresses, and leaves out what is neither.
+func Ranges(texts ...string) (ranges []netip.Prefix) {
+	for _, text := range texts {
+		if block, err := netip.ParsePrefix(text); err == nil {
+			ranges = append(ranges, block)
+		} else if address, err := netip.ParseAddr(text); err == nil {
+			ranges = append(ranges, netip.PrefixFrom(address, address.BitLen()))
+		}
+	}
+	return ranges
+}
+
+func filter(name, value string) []types.Filter {
+	return []types.Filter{{Name: &name, Values: []string{value}}}
+}

@@ -1,0 +1,130 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/eksefs/pulumi-eksefs/internal/finding"
+	"github.com/eksefs/pulumi-eksefs/internal/policy"
+	"github.com/eksefs/pulumi-eksefs/internal/rules"
+)
+
+// checkAccess judges the file system policy, and then who may use the files.
+func (a *attempt) checkAccess() {
+	if a.fileSystem == nil {
+		return
+	}
+	statements, err := a.AWS.Policy(a.ctx, a.fileSystem.ID)
+	if a.unread(linkPolicy, err) {
+		a.unread(linkIdentity, err)
+		return
+	}
+	asker := policy.Client{FileSystemARN: a.fileSystem.ARN, TLS: a.mount.TLS}
+	if id := a.mount.AccessPointID; id != "" || a.class != nil {
+		asker.AccessPointARN = strings.Replace(a.fileSystem.ARN, "file-system/"+a.fileSystem.ID, "access-point/"+cmp.Or(id, "fsap-new"), 1)
+	}
+	if a.pointUnknown && a.exam.failed() {
+		return // A policy for the right access point would only be blamed for the wrong one.
+	}
+	a.judge(linkPolicy, rules.RolesRestrict(a.fileSystem.ID, statements, asker), describePolicy(statements)...)
+
+	uses := a.uses(a.pod)
+	need := rules.Need{Write: slices.ContainsFunc(uses, func(u use) bool { return u.write })}
+	var admitted bool
+	if a.mount.IAM && !a.fargate {
+		statements, asker, admitted = a.checkSignedMount(statements, asker, need)
+	} else {
+		admitted = a.checkAnonymousMount(statements, asker, need)
+	}
+	if admitted && !a.pointUnknown {
+		a.checkFiles(uses, policy.Allows(statements, asker, policy.Root))
+	}
+}
+
+func (a *attempt) checkAnonymousMount(statements []policy.Statement, asker policy.Client, need rules.Need) bool {
+	found := rules.AnonymousAdmitted(a.fileSystem.ID, statements, asker, need)
+	needsRole := slices.Contains(found.IDs(), finding.IAMRequired)
+	switch {
+	case a.fargate && needsRole:
+		found = rules.IAMOnFargate(a.source, fargateNodes)
+		found[0].Warning = false
+	case a.fargate && a.mount.IAM:
+		found.Add(rules.IAMOnFargate(a.source, fargateNodes))
+	case needsRole:
+		found = found.At(a.source)
+	}
+	return a.judgePolicy(found, statements, "anonymous")
+}
+
+// checkSignedMount returns the statements and the client that decide the mount, now that its role is known.
+func (a *attempt) checkSignedMount(statements []policy.Statement, asker policy.Client, need rules.Need) ([]policy.Statement, policy.Client, bool) {
+	signer, permissions, ok := a.pluginRights(a.chain, linkPolicy)
+	if !ok {
+		return nil, asker, false
+	}
+	asker.RoleARN = signer.roleARN
+	combined := statements
+	if len(statements) > 0 {
+		combined = slices.Concat(statements, policy.OfRole(signer.roleARN, permissions))
+	}
+	found := rules.PolicyAdmits(a.fileSystem.ID, combined, asker, need)
+	if len(found) > 0 {
+		found = slices.Concat(signer.stale, found)
+	}
+	return combined, asker, a.judgePolicy(found, statements, "as "+signer.String())
+}
+
+func (a *attempt) judgePolicy(found finding.List, statements []policy.Statement, who string) (admitted bool) {
+	transport := "without TLS"
+	if a.mount.TLS {
+		transport = "with TLS"
+	}
+	if len(statements) == 0 {
+		a.note(linkPolicy, "none, so every client has full access")
+	} else {
+		a.note(linkPolicy, "the mount is %s, %s", who, transport)
+	}
+	if a.class != nil && slices.ContainsFunc(statements, namesAccessPoint) && slices.Contains(found.IDs(), finding.PolicyDeniesMount) {
+		found[0].Fix = "The policy names access points, and the controller makes a new one for each claim. Match them with StringLike and access-point/*."
+	}
+	if a.pod == nil && slices.Contains(found.IDs(), finding.PolicyDeniesWrite) {
+		found = found.AsWarnings() // Its pods may be meant to read only.
+	}
+	return !a.judge(linkPolicy, found, append([]string{fmt.Sprintf("the mount is %s, %s", who, transport)}, describePolicy(statements)...)...)
+}
+
+func namesAccessPoint(statement policy.Statement) bool {
+	for _, keys := range statement.Condition {
+		if keys[policy.KeyAccessPoint] != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// describePolicy gives one line for each statement about NFS clients.
+func describePolicy(statements []policy.Statement) (lines []string) {
+	for _, s := range statements {
+		var actions, conditions []string
+		for _, action := range []string{policy.Mount, policy.Write, policy.Root} {
+			if s.Covers(action) {
+				actions = append(actions, strings.TrimPrefix(action, "elasticfilesystem:"))
+			}
+		}
+		for _, operator := range sortedKeys(s.Condition) {
+			for _, key := range sortedKeys(s.Condition[operator]) {
+				conditions = append(conditions, fmt.Sprintf(" if %s %s %s", key, operator, strings.Join(s.Condition[operator][key], "|")))
+			}
+		}
+		if len(actions) > 0 {
+			lines = append(lines, fmt.Sprintf("policy: %s %s for %s%s", s.Effect, strings.Join(actions, ", "),
+				cmp.Or(strings.Join(s.Principal["AWS"], ", "), "other principals"), strings.Join(conditions, " and")))
+		}
+	}
+	return lines
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -1,0 +1,119 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/eksefs/pulumi-eksefs/internal/finding"
+)
+
+const stateAvailable = "available"
+
+// usable reports whether something in this life cycle state serves mounts.
+func usable(state string) bool { return state == stateAvailable || state == "updating" }
+
+func notAvailable(id, state string) finding.List {
+	if usable(state) {
+		return nil
+	}
+	fix := "Replace it."
+	if state == "creating" {
+		fix = "Wait until it is available; a mount target's name takes about 90 seconds more. Kubelet keeps trying."
+	}
+	return failure(finding.NotAvailable, id, "it is "+state+", not available", fix)
+}
+
+// beyondReach marks every link in AWS.
+func (e *exam) beyondReach(err error) {
+	for at := linkFileSystem; at <= linkIdentity; at++ {
+		e.unread(at, err)
+	}
+}
+
+func (e *exam) readFileSystem() {
+	id := e.mount.FileSystemID
+	switch {
+	case id == "":
+		return
+	case e.NoAWS != nil:
+		e.beyondReach(e.NoAWS)
+		return
+	case cmp.Or(e.mount.Region, e.AWS.Region) != e.AWS.Region && e.csi != nil:
+		e.beyondReach(fmt.Errorf("%s is in %s, outside the cluster's region", id, e.mount.Region))
+		return
+	case cmp.Or(e.mount.Region, e.AWS.Region) != e.AWS.Region:
+		e.judge(linkFileSystem, failure(finding.RegionMismatch, e.source, "the server's name is one of "+e.mount.Region+", and resolves only there",
+			"Use a file system in "+e.AWS.Region+", with that region in its name."), "the cluster is in "+e.AWS.Region)
+		return
+	}
+	fileSystem, err := e.AWS.FileSystem(e.ctx, id)
+	switch {
+	case err != nil:
+		e.beyondReach(err)
+	case fileSystem == nil && (e.mount.CrossAccount || e.mount.TargetIP != "" || e.mount.TargetIPByZone != nil):
+		e.beyondReach(fmt.Errorf("%s is not in this account and region; the volume may reach one of another account", id))
+	case fileSystem == nil:
+		e.judge(linkFileSystem, failure(finding.FileSystemNotFound, id, "this account has no such file system in "+e.AWS.Region,
+			"Recreate the volume with the right ID. The file system may be in another region, or an update may have replaced it."),
+			e.source+" names it, and DescribeFileSystems does not find it")
+	default:
+		e.note(linkFileSystem, "%s, %s, %s throughput", id, cmp.Or(fileSystem.Zone, "regional"), fileSystem.ThroughputMode)
+		if !e.judge(linkFileSystem, notAvailable(id, fileSystem.State), "DescribeFileSystems says so") {
+			e.fileSystem = fileSystem
+		}
+	}
+}
+
+func (e *exam) readAccessPoint() {
+	id := e.mount.AccessPointID
+	switch {
+	case e.fileSystem == nil:
+		return
+	case e.class != nil:
+		e.note(linkAccessPoint, "the controller makes one")
+		return
+	case id == "":
+		e.note(linkAccessPoint, "none: the mount is of %s", e.mount.Path)
+		return
+	}
+	points, err := e.AWS.AccessPoints(e.ctx, e.fileSystem.ID)
+	if e.point = points[id]; e.point == nil {
+		e.pointUnknown = true
+		if e.unread(linkAccessPoint, err) {
+			e.unread(linkIdentity, err)
+		} else {
+			e.explainMissingPoint(id)
+		}
+		return
+	}
+	e.note(linkAccessPoint, "%s, rooted at %s", id, e.point.Path)
+	e.judge(linkAccessPoint, notAvailable(id, e.point.State), "DescribeAccessPoints says so")
+
+	var within []string
+	for _, other := range slices.Sorted(maps.Keys(points)) {
+		if other != id && contains(e.point.Path, points[other].Path) {
+			within = append(within, other)
+		}
+	}
+	e.checkDeletion(within)
+}
+
+// contains reports whether inner is the directory outer or lies beneath it.
+func contains(outer, inner string) bool {
+	return inner == outer || strings.HasPrefix(inner, strings.TrimSuffix(outer, "/")+"/")
+}
+
+func (e *exam) explainMissingPoint(id string) {
+	everywhere, _ := e.AWS.AccessPoints(e.ctx, "") // It only tells one finding from the other.
+	if point := everywhere[id]; point != nil {
+		e.judge(linkAccessPoint, failure(finding.AccessPointMismatch, e.source, fmt.Sprintf("%s belongs to %s, not to %s", id, point.FileSystemID, e.fileSystem.ID),
+			"Recreate the volume with a file system and an access point that belong together."), "volumeHandle is "+e.csi.Handle)
+		return
+	}
+	e.judge(linkAccessPoint, failure(finding.AccessPointNotFound, e.source, fmt.Sprintf("%s has no access point %s", e.fileSystem.ID, id),
+		"Recreate the volume with an access point that exists. Any edit to one, other than its tags, replaces it with a new ID."),
+		"volumeHandle is "+e.csi.Handle)
+}

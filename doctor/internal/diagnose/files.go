@@ -1,0 +1,164 @@
+package diagnose
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/eksefs/pulumi-eksefs/doctor/internal/report"
+	"github.com/eksefs/pulumi-eksefs/internal/finding"
+	"github.com/eksefs/pulumi-eksefs/internal/policy"
+	"github.com/eksefs/pulumi-eksefs/internal/rules"
+)
+
+// nobody is whom EFS takes root for without ClientRootAccess.
+var nobody = rules.Identity{UID: 65534, GID: 65534}
+
+// directory returns the mounted directory's path, and the owner and mode that EFS creates it with, if it does.
+func (e *exam) directory() (name string, created *rules.Directory) {
+	if e.point == nil {
+		return e.mount.Path, nil
+	}
+	if e.point.Path != "/" && e.mount.Path == "/" {
+		created = e.point.Creates
+	}
+	return path.Join(e.point.Path, e.mount.Path), created
+}
+
+// checkFiles judges the directory and its users. No API shows a directory, so it goes by how EFS would have made it.
+func (a *attempt) checkFiles(uses []use, rootAllowed bool) {
+	if a.class != nil {
+		a.note(linkIdentity, "the new access point will own its directory")
+		return
+	}
+	a.checkDirectoryExists()
+	if len(uses) == 0 {
+		a.note(linkIdentity, "no container mounts the volume")
+	}
+	for _, u := range uses {
+		if a.point != nil && a.point.User != nil {
+			u.user, u.nonRoot = a.point.User, !a.point.User.IsRoot()
+			a.note(linkIdentity, "the access point makes every client %s", u)
+		} else if a.pod != nil {
+			a.note(linkIdentity, "the pod runs as %s", u)
+		}
+		a.checkUse(u, rootAllowed)
+	}
+}
+
+func (a *attempt) checkDirectoryExists() {
+	name, created := a.directory()
+	if name == "/" || created != nil || slices.ContainsFunc(a.pods, started) {
+		return
+	}
+	object, fix := a.source, "Create the directory, or mount an access point that has creation info."
+	if a.point != nil && a.mount.Path == "/" {
+		object, fix = a.point.ID, "Replace the access point with one that has an owner and a mode in its creation info, or create the directory."
+	}
+	found := failure(finding.DirectoryMissing, object, fmt.Sprintf("nothing creates %s, and it does not seem to exist", name), fix)
+	refused := slices.ContainsFunc(a.mountFailures(), func(message string) bool {
+		return strings.Contains(message, "access denied by server") || strings.Contains(message, "No such file or directory")
+	})
+	switch {
+	case refused:
+		a.suspect(linkAccessPoint, found, "the server refuses a mount that the policy admits")
+	case a.fileSystem.Empty:
+		a.suspect(linkAccessPoint, found.AsWarnings(), "the file system was empty when EFS last metered it")
+	default:
+		a.mark(linkAccessPoint, report.Unseen, "%s must exist already; --probe can tell", name)
+	}
+}
+
+func (a *attempt) checkUse(u use, rootAllowed bool) {
+	name, created := a.directory()
+	switch {
+	case u.user != nil && !u.nonRoot && !rootAllowed:
+		a.checkSquashedRoot(u, created)
+	case u.user != nil && u.user.UID == 0:
+	case u.user != nil && created != nil:
+		a.suspect(linkIdentity, rules.DirectoryUsable(a.point.ID, *created, *u.user, u.write), describeCreation(a.point.ID, name, *created))
+		a.checkEarlierOwner(name, u)
+	case !u.write && name == "/", created != nil && created.Permits(nobody, u.write):
+	case u.nonRoot && name == "/" && a.fileSystem.Empty:
+		a.suspect(linkIdentity, warning(finding.RootPathUnwritable, a.source,
+			fmt.Sprintf("the top directory of a new file system is root's, with mode 0755, so %s cannot write to it", u),
+			"Mount an access point with a path of its own, and a POSIX user that owns it. fsGroup does not help."),
+			"the file system was empty when EFS last metered it")
+	case u.user == nil && !u.nonRoot && !rootAllowed && a.pod != nil && (created != nil || name == "/"):
+		a.checkSquashedRoot(u, created)
+	case u.user == nil:
+		a.mark(linkIdentity, report.Unseen, "access to %s depends on the user that the pod's image runs as", name)
+	default:
+		a.mark(linkIdentity, report.Unseen, "no API shows whether %s may use %s; --probe can tell", u, name)
+	}
+}
+
+// checkSquashedRoot judges a user who is root, or most likely is, where the policy does not honour that.
+func (a *attempt) checkSquashedRoot(u use, created *rules.Directory) {
+	name, _ := a.directory()
+	if created != nil && created.Permits(nobody, u.write) || name == "/" && !u.write {
+		return
+	}
+	found := failure(finding.RootSquashed, a.fileSystem.ID,
+		fmt.Sprintf("the policy does not give %s, so root has only the rights of other users in %s", policy.Root, name),
+		"Mount an access point with a non-root POSIX user that owns the directory, or allow "+policy.Root+".")
+	switch {
+	case created == nil && !a.fileSystem.Empty && (a.point == nil || a.point.User == nil):
+		a.mark(linkIdentity, report.Unseen, "root is squashed, so %s must be open to other users; --probe can tell", name)
+	case u.user == nil:
+		a.suspect(linkIdentity, found.AsWarnings(), "the pod sets no runAsUser, and most images run as root")
+	default:
+		a.suspect(linkIdentity, found, "files are accessed as "+u.String())
+	}
+}
+
+// checkEarlierOwner warns if another access point may have made the directory first, for someone else.
+func (a *attempt) checkEarlierOwner(name string, u use) {
+	if !a.point.Creates.Permits(*u.user, u.write) {
+		return
+	}
+	points, _ := a.AWS.AccessPoints(a.ctx, a.fileSystem.ID) // The exam's own access point came from this list.
+	var rivals []string
+	for id, other := range points {
+		if other.Path == name && other.Creates != nil && !other.Creates.Permits(*u.user, u.write) {
+			rivals = append(rivals, describeCreation(id, name, *other.Creates))
+		}
+	}
+	if len(rivals) > 0 {
+		slices.Sort(rivals)
+		a.suspect(linkIdentity, warning(finding.DirectoryModeKept, a.point.ID,
+			fmt.Sprintf("another access point creates %s in a way that shuts out %s, and EFS never changes a directory that exists", name, u),
+			"Give both the same POSIX user, use another path, or change the directory's owner from a root client."), rivals...)
+	}
+}
+
+func describeCreation(id, name string, created rules.Directory) string {
+	return fmt.Sprintf("%s creates %s as %d:%d with mode %04o", id, name, created.UID, created.GID, created.Mode)
+}
+
+// checkFSGroup finds pods for which kubelet changes every file.
+func (e *exam) checkFSGroup(fsGroupPolicy string) {
+	for _, pod := range e.pods {
+		security := pod.Spec.SecurityContext
+		if security == nil || security.FSGroup == nil || !slices.ContainsFunc(e.volumesIn(pod), func(v corev1.Volume) bool { return !claimedReadOnly(v) }) {
+			continue
+		}
+		// With OnRootMismatch the walk happens once, and a pod that has started is past it.
+		if onMismatch := security.FSGroupChangePolicy; onMismatch != nil && *onMismatch == corev1.FSGroupChangeOnRootMismatch && started(pod) {
+			continue
+		}
+		found := rules.FSGroupLeavesFiles(e.source, *security.FSGroup, fsGroupPolicy, *e.csi)
+		if len(found) > 0 && slices.ContainsFunc(e.mountFailures(), isTimeout) {
+			found[0].Warning = false
+		}
+		e.judge(linkIdentity, found, fmt.Sprintf("fsGroupPolicy is %s, fsType is %q, accessModes are %v", fsGroupPolicy, e.csi.FSType, e.csi.AccessModes),
+			fmt.Sprintf("%s sets fsGroup %d", pod.Name, *security.FSGroup))
+	}
+}
+
+func isTimeout(message string) bool {
+	return strings.Contains(message, "Unable to attach or mount volumes") || strings.Contains(message, "Setting volume ownership")
+}

@@ -1,0 +1,140 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/eksefs/pulumi-eksefs/doctor/internal/cloud"
+	"github.com/eksefs/pulumi-eksefs/internal/finding"
+	"github.com/eksefs/pulumi-eksefs/internal/rules"
+)
+
+func (a *attempt) checkNetwork() {
+	if a.fileSystem == nil {
+		return
+	}
+	targets, err := a.AWS.Targets(a.ctx, a.fileSystem.ID)
+	if err = cmp.Or(err, a.NoEKS); err != nil {
+		for _, at := range []link{linkTarget, linkDNS, linkGroups} {
+			a.unread(at, err)
+		}
+		return
+	}
+	address := cmp.Or(a.mount.TargetIP, a.mount.TargetIPByZone[a.zone])
+	for _, zone := range sortedKeys(a.mount.TargetIPByZone) {
+		address = cmp.Or(address, a.mount.TargetIPByZone[zone])
+	}
+	var target *cloud.Target
+	if address != "" && len(targets) > 0 {
+		target = a.targetByAddress(targets, address)
+	} else {
+		target = a.targetByName(targets)
+	}
+	if target == nil {
+		return
+	}
+	a.note(linkTarget, "%s in %s", target.ID, target.Zone)
+	a.judge(linkTarget, notAvailable(target.ID, target.State), "DescribeMountTargets says so")
+	if target.VPCID != a.EKS.VPCID {
+		a.unread(linkTarget, fmt.Errorf("it is in %s, and the doctor does not follow routes between VPCs", target.VPCID))
+	}
+	a.checkGroups(*target)
+}
+
+func describeTargets(targets []cloud.Target) string {
+	var each []string
+	for _, target := range targets {
+		each = append(each, fmt.Sprintf("%s %v", target.Zone, target.Addresses))
+	}
+	return "mount targets: " + orNone(strings.Join(each, ", "))
+}
+
+func (a *attempt) targetByAddress(targets []cloud.Target, text string) *cloud.Target {
+	a.note(linkDNS, "not used: the volume gives the address")
+	address, _ := netip.ParseAddr(text)
+	if i := slices.IndexFunc(targets, func(t cloud.Target) bool { return slices.Contains(t.Addresses, address) }); i >= 0 {
+		return &targets[i]
+	}
+	a.judge(linkTarget, failure(finding.TargetAddressUnknown, a.source, fmt.Sprintf("no mount target of %s has the address %s", a.fileSystem.ID, text),
+		"Drop mounttargetip, so that each node finds the target in its own zone, or give a current address."), describeTargets(targets))
+	return nil
+}
+
+func (a *attempt) targetByName(targets []cloud.Target) *cloud.Target {
+	var known []rules.MountTarget
+	var zones []string
+	for _, target := range targets {
+		known, zones = append(known, target.MountTarget), append(zones, target.Zone)
+	}
+	if a.judge(linkTarget, rules.TargetsInVPC(a.fileSystem.ID, known, a.EKS.VPCID), describeTargets(targets)) {
+		return nil
+	}
+	a.checkDNS()
+
+	zone, who := a.zone, "pods run"
+	switch {
+	case a.mount.TargetZone != "":
+		zone, who = a.mount.TargetZone, "the volume asks for a target"
+	case a.pod == nil || a.pod.Spec.NodeName == "":
+		who = "pods may run"
+	}
+	if i := slices.Index(zones, zone); i >= 0 {
+		return &targets[i]
+	}
+	if zone == "" {
+		a.unread(linkTarget, fmt.Errorf("node %s has no label %s", a.node.Name, rules.ZoneLabel))
+	}
+	found := rules.ZonesCovered(a.fileSystem.ID, who, []string{zone}, zones, a.spareSubnets())
+	if a.fileSystem.Zone != "" && len(found) > 0 {
+		found[0].Fix = fmt.Sprintf("One Zone storage has no other target. Keep the pods in %s with node affinity, or add the mount option az=%[1]s.", a.fileSystem.Zone)
+	}
+	a.judge(linkTarget, found, describeTargets(targets), "the mount comes from "+a.client.String())
+	return nil
+}
+
+// spareSubnets only improves a fix, so it does without what it cannot read.
+func (e *exam) spareSubnets() map[string]string {
+	subnets, _ := e.clusterSubnets()
+	spare := map[string]string{}
+	for _, subnet := range subnets {
+		if spare[subnet.Zone] == "" || slices.Contains(e.EKS.SubnetIDs, subnet.ID) {
+			spare[subnet.Zone] = subnet.ID
+		}
+	}
+	return spare
+}
+
+func (e *exam) clusterSubnets() ([]cloud.Subnet, error) {
+	if e.NoEKS != nil {
+		return nil, e.NoEKS
+	}
+	return e.AWS.Subnets(e.ctx, e.EKS.VPCID)
+}
+
+func (a *attempt) checkDNS() {
+	vpc, err := a.AWS.VPC(a.ctx, a.EKS.VPCID)
+	if a.unread(linkDNS, err) {
+		return
+	}
+	found := rules.VPCResolvesEFS(vpc)
+	switch {
+	case len(found) == 0:
+		a.note(linkDNS, "%s has DNS support and hostnames", vpc.ID)
+	case vpc.DNSSupport && a.findsTargetsByAPI():
+		a.note(linkDNS, "hostnames are off in %s, and the node plugin may ask the EFS API instead", vpc.ID)
+	default:
+		a.judge(linkDNS, found, fmt.Sprintf("enableDnsSupport is %t, enableDnsHostnames is %t", vpc.DNSSupport, vpc.DNSHostnames))
+	}
+}
+
+// findsTargetsByAPI reports whether the mount helper's way around DNS is known to be open.
+func (a *attempt) findsTargetsByAPI() bool {
+	if a.fargate || a.csi == nil {
+		return false
+	}
+	_, permissions, ok := a.pluginRights(&chain{}, linkDNS)
+	return ok && rules.MayLookUpTargets(permissions)
+}

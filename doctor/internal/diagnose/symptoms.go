@@ -1,0 +1,109 @@
+package diagnose
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/eksefs/pulumi-eksefs/internal/finding"
+)
+
+const maxMessage = 400
+
+var unmountedVolumes = regexp.MustCompile(`unmounted volumes=\[([^\]]*)\]`)
+
+// warningsOf returns the messages of an object's warning events with one of the reasons, newest first.
+func (e *exam) warningsOf(at link, object metav1.Object, reasons ...string) (messages []string) {
+	warnings, err := e.Kube.Warnings(e.ctx)
+	e.unread(at, err)
+	for _, event := range warnings[object.GetUID()] {
+		if slices.Contains(reasons, event.Reason) {
+			messages = append(messages, event.Message)
+		}
+	}
+	return messages
+}
+
+// mountFailures returns what kubelet says of this volume in pods that have not started.
+func (e *exam) mountFailures() (messages []string) {
+	for _, pod := range e.pods {
+		if started(pod) {
+			continue
+		}
+		var names []string
+		for _, volume := range e.volumesIn(pod) {
+			names = append(names, volume.Name)
+		}
+		if e.volume != nil {
+			names = append(names, e.volume.Name)
+		}
+		for _, message := range e.warningsOf(linkPod, pod, "FailedMount", "FailedAttachVolume", "VolumePermissionChangeInProgress") {
+			if isAbout(message, names) {
+				messages = append(messages, message)
+			}
+		}
+	}
+	return messages
+}
+
+// isAbout reports whether one of kubelet's messages names one of the volumes.
+func isAbout(message string, names []string) bool {
+	var unmounted []string
+	if list := unmountedVolumes.FindStringSubmatch(message); list != nil {
+		unmounted = strings.Fields(list[1])
+	}
+	return slices.ContainsFunc(names, func(name string) bool {
+		return slices.Contains(unmounted, name) || strings.Contains(message, `volume "`+name+`"`) || strings.Contains(message, "/"+name+"/mount")
+	})
+}
+
+// checkSymptoms ties what the cluster complains of to the root cause, and reports it where no link explains it.
+func (e *exam) checkSymptoms() {
+	failures := e.mountFailures()
+	var complaints []string
+	if len(failures) > 0 {
+		complaints = append(complaints, "kubelet says: "+shorten(failures[0]))
+	}
+	unbound := e.claim != nil && !e.bound() && e.source != ""
+	var refusals []string
+	if unbound {
+		refusals = e.warningsOf(linkClaim, e.claim, "ProvisioningFailed")
+	}
+	if len(refusals) > 0 {
+		complaints = append(complaints, "the provisioner says: "+shorten(refusals[0]))
+	}
+
+	slices.SortStableFunc(e.entries, byUrgency)
+	switch {
+	case e.failed():
+		e.entries[0].evidence = append(complaints, e.entries[0].evidence...)
+	case len(refusals) > 0 && e.class != nil:
+		e.judge(linkController, failure(finding.ProvisioningFailing, e.claimObject(), "the controller fails to make the volume, for a reason that no check found",
+			"Read the message, and the log of the efs-csi-controller pods. Permissions boundaries and service control policies are not checked."), complaints...)
+	case slices.ContainsFunc(failures, func(message string) bool { return strings.Contains(strings.ToLower(message), "failed to resolve") }):
+		e.judge(linkDNS, failure(finding.NameUnresolved, e.mount.FileSystemID, "the node cannot resolve the file system's name, for a reason that no check found",
+			"A new mount target's name takes from 90 seconds to some minutes: wait. Otherwise make the VPC's own DNS servers forward amazonaws.com to the Amazon resolver."),
+			complaints...)
+	case len(failures) > 0:
+		e.judge(linkPod, failure(finding.MountFailing, e.namespace+"/"+e.name, "kubelet fails to mount the volume, for a reason that no check found",
+			"If you have just fixed something, wait two minutes for kubelet's next try. Otherwise look at network ACLs, routes and the node plugin's log."), complaints...)
+	case unbound && !e.hasFindingAt(linkClaim) && !e.waitsForPod():
+		e.judge(linkClaim, warning(finding.ClaimUnbound, e.claimObject(), "the claim is not Bound yet, and no check found why",
+			"Run the doctor again in a minute. On Fargate, create pods only once their claim is Bound."), "the claim is "+string(e.claim.Status.Phase))
+	}
+}
+
+func (c *chain) hasFindingAt(at link) bool {
+	return slices.ContainsFunc(c.entries, func(e entry) bool { return e.link == at })
+}
+
+// shorten keeps both ends of a message: the mount helper's own words come last.
+func shorten(message string) string {
+	runes := []rune(message)
+	if len(runes) <= maxMessage {
+		return message
+	}
+	return string(runes[:maxMessage/3]) + " … " + string(runes[len(runes)-2*maxMessage/3:])
+}

@@ -1,0 +1,45 @@
+package kube
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Warnings holds each object's warning events, newest first.
+type Warnings map[types.UID][]*corev1.Event
+
+// Warnings lists the warning events.
+func (c *Cluster) Warnings(ctx context.Context) (Warnings, error) {
+	return c.warnings.Get("", func() (Warnings, error) { return c.readWarnings(ctx, c.namespace, "") })
+}
+
+// CurrentWarnings reads the warning events of one object anew.
+func (c *Cluster) CurrentWarnings(ctx context.Context, object metav1.Object) ([]*corev1.Event, error) {
+	warnings, err := c.readWarnings(ctx, object.GetNamespace(), ",involvedObject.uid="+string(object.GetUID()))
+	return warnings[object.GetUID()], err
+}
+
+func (c *Cluster) readWarnings(ctx context.Context, namespace, narrowing string) (Warnings, error) {
+	events, err := list[*corev1.Event](ctx, c.Client.CoreV1().Events(namespace).List, metav1.ListOptions{FieldSelector: "type=Warning" + narrowing})
+	slices.SortStableFunc(events, func(a, b *corev1.Event) int { return lastSeen(b).Compare(lastSeen(a)) })
+	byObject := Warnings{}
+	for _, event := range events {
+		byObject[event.InvolvedObject.UID] = append(byObject[event.InvolvedObject.UID], event)
+	}
+	return byObject, Explain("list events", namespace, err)
+}
+
+func lastSeen(event *corev1.Event) time.Time {
+	switch {
+	case event.Series != nil:
+		return event.Series.LastObservedTime.Time
+	case !event.LastTimestamp.IsZero():
+		return event.LastTimestamp.Time
+	}
+	return event.CreationTimestamp.Time
+}

@@ -1,0 +1,50 @@
+package probe
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// runScript runs the container's command here, with a local directory in the place of the volume.
+func runScript(t *testing.T, readOnly bool, directory string) error {
+	t.Helper()
+	command := podFor(Request{Claim: &corev1.PersistentVolumeClaim{}, ReadOnly: readOnly}, "image", time.Minute).Spec.Containers[0].Command
+	require.Equal(t, mountPath, command[4])
+	command[4] = directory
+	return exec.CommandContext(t.Context(), command[0], command[1:]...).Run()
+}
+
+func TestScriptsPassAndLeaveNothing(t *testing.T) {
+	for _, readOnly := range []bool{false, true} {
+		directory := t.TempDir()
+		require.NoError(t, runScript(t, readOnly, directory))
+		left, err := os.ReadDir(directory)
+		require.NoError(t, err)
+		assert.Empty(t, left)
+	}
+}
+
+func TestScriptsFailWithAStatusThatBlamesTheVolume(t *testing.T) {
+	for _, readOnly := range []bool{false, true} {
+		var exit *exec.ExitError
+		require.ErrorAs(t, runScript(t, readOnly, filepath.Join(t.TempDir(), "absent")), &exit)
+		assert.Less(t, exit.ExitCode(), 126)
+	}
+}
+
+func TestPodWithCopiedLabelsIsNeitherAdoptedNorReady(t *testing.T) {
+	model := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": "web"}}}
+	pod := podFor(Request{Claim: &corev1.PersistentVolumeClaim{}, Model: model}, "image", time.Minute)
+	assert.Equal(t, map[string]string{"app": "web", Label: "true"}, pod.Labels)
+	assert.Len(t, model.Labels, 1)
+	assert.NotNil(t, metav1.GetControllerOf(pod))
+	assert.NotEmpty(t, pod.Spec.ReadinessGates)
+}
