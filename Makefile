@@ -106,7 +106,7 @@ clean: ## Remove what the build made in this checkout
 
 .build/node: tools/node/package.json tools/node/package-lock.json | need-npm
 	rm -rf $@ && mkdir -p $@.new && cp $^ $@.new
-	npm --prefix $@.new ci --ignore-scripts --no-audit --no-fund
+	npm --prefix $@.new ci --ignore-scripts --prefer-offline --no-audit --no-fund
 	mv $@.new $@
 
 .build/python: tools/python/requirements.txt | need-python3

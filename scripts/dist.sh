@@ -15,7 +15,7 @@ ln -s ../../node/node_modules "$work/nodejs/node_modules"
 cp LICENSE "$work"/nodejs/{package.json,README.md} "$work/nodejs/bin"
 npm pack --silent --pack-destination dist "./$work/nodejs/bin"
 
-cp LICENSE "$work/python"
+cp LICENSE "$work/python/pulumi_eksefs/README.md" "$work/python"
 .build/python/bin/pip wheel --quiet --no-deps --no-build-isolation --wheel-dir dist "./$work/python"
 
 # Only `goreleaser build` can be limited to one platform, and it makes no archives.

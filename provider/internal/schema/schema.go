@@ -8,50 +8,33 @@ import (
 
 	"github.com/eksefs/pulumi-eksefs/internal/input"
 	"github.com/eksefs/pulumi-eksefs/internal/spec"
-	"github.com/eksefs/pulumi-eksefs/internal/version"
 	"github.com/eksefs/pulumi-eksefs/provider/internal/component"
 )
 
-const repository = "github.com/eksefs/pulumi-eksefs"
-
 // JSON returns the package's schema. The internal resources are left out: only components register them.
 func JSON() ([]byte, error) {
-	pkg := pschema.PackageSpec{
-		Name:        "eksefs",
-		DisplayName: "EFS on EKS",
-		Version:     version.Version,
-		Description: "Amazon EFS volumes for EKS pods, Fargate included, that mount on the first `pulumi up`.",
-		Keywords:    []string{"pulumi", "aws", "eks", "efs", "fargate", "kubernetes", "category/cloud", "kind/component"},
-		License:     "Apache-2.0",
-		Repository:  "https://" + repository,
-		Provider:    &pschema.ResourceSpec{ObjectTypeSpec: pschema.ObjectTypeSpec{Description: "The provider of this package. It has no settings."}},
-		Resources:   map[string]pschema.ResourceSpec{},
-		Types:       map[string]pschema.ComplexTypeSpec{},
-		Language: map[string]pschema.RawMessage{
-			"go":     []byte(`{"importBasePath":"` + repository + `/sdk/go/eksefs","respectSchemaVersion":true}`),
-			"nodejs": []byte(`{"packageName":"@eksefs/pulumi","respectSchemaVersion":true}`),
-			"python": []byte(`{"packageName":"pulumi_eksefs","respectSchemaVersion":true,"pyproject":{"enabled":true}}`),
-		},
+	pkg, err := emptyPackage()
+	if err != nil {
+		return nil, err
 	}
-	for _, member := range component.Members() {
-		pkg.Resources[component.TypeOf(member)] = resource(pkg.Types, member, true)
+	for _, member := range append(component.Members(), spec.ReadyMember) {
+		description, err := describe(member)
+		if err != nil {
+			return nil, err
+		}
+		inputs, required := properties(pkg.Types, member.Inputs)
+		outputs, _ := properties(pkg.Types, member.Outputs)
+		pkg.Resources[component.TypeOf(member)] = pschema.ResourceSpec{
+			ObjectTypeSpec:  pschema.ObjectTypeSpec{Type: "object", Description: description, Properties: outputs, Required: input.Paths(member.Outputs)},
+			InputProperties: inputs,
+			RequiredInputs:  required,
+			IsComponent:     member.Name != spec.ReadyMember.Name,
+		}
 	}
-	pkg.Resources[component.TypeOf(spec.ReadyMember)] = resource(pkg.Types, spec.ReadyMember, false)
 	return json.MarshalIndent(pkg, "", "  ")
 }
 
 type types = map[string]pschema.ComplexTypeSpec
-
-func resource(named types, member input.Member, isComponent bool) pschema.ResourceSpec {
-	inputs, required := properties(named, member.Inputs)
-	outputs, _ := properties(named, member.Outputs)
-	return pschema.ResourceSpec{
-		ObjectTypeSpec:  pschema.ObjectTypeSpec{Type: "object", Description: member.Doc, Properties: outputs, Required: input.Paths(member.Outputs)},
-		InputProperties: inputs,
-		RequiredInputs:  required,
-		IsComponent:     isComponent,
-	}
-}
 
 // properties carry no defaults: the SDKs would send them, and the package could not tell them from the user's choice.
 func properties(named types, fields []input.Field) (specs map[string]pschema.PropertySpec, required []string) {
