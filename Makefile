@@ -90,7 +90,7 @@ soak: tools build ## Run the fault tests at full length
 	EKSEFS_SOAK=1 go -C tests $(GO_TEST) -count 1 -timeout 0 -v ./faults/...
 
 bench: tools build ## Measure deployments in the sandbox
-	go -C tests run ./bench
+	go -C tests test ./bench -v -run '^$$' -bench . -benchtime 1x -timeout 0
 
 test-aws: need-pulumi need-aws need-kubectl plugin ## Test on a real cluster, at your cost: make test-aws CLUSTER=name
 	@scripts/test_aws.sh
@@ -105,7 +105,7 @@ clean: ## Remove what the build made in this checkout
 	rm -rf bin dist .build
 
 .build/node: tools/node/package.json tools/node/package-lock.json | need-npm
-	rm -rf $@ && mkdir -p $@.new && cp $^ $@.new
+	rm -rf $@ $@.new && mkdir -p $@.new && cp $^ $@.new
 	npm --prefix $@.new ci --ignore-scripts --prefer-offline --no-audit --no-fund
 	mv $@.new $@
 
