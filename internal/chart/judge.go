@@ -37,9 +37,12 @@ func (v Values) Judge(intent Intent) (found finding.List) {
 		found.Add(v.UnknownKeys())
 	}
 	for _, workload := range []string{Controller, Node} {
-		if value, set := v[workload]; set && reflect.ValueOf(value).Kind() != reflect.Map {
+		if value := v[workload]; value != nil && reflect.ValueOf(value).Kind() != reflect.Map {
 			refuse(finding.InputInvalid, workload, "it is not a map, and would erase the package's settings", "Give a map, or remove it.")
 		}
+	}
+	for _, path := range v.nulls("") {
+		refuse(finding.InputInvalid, path, "Pulumi drops a null before Helm sees it, so the chart's default would stay", "Give a value, or remove the key.")
 	}
 	if v.turnsOff("useHelmHooksForCSIDriver") {
 		refuse(finding.ValuesBreakCSIDriver, "useHelmHooksForCSIDriver", "without the hook, Helm collides with the CSIDriver object that EKS made", "Remove it.")
@@ -80,6 +83,17 @@ func (v Values) keepsRole(workload string, hasRole bool, roleInput string) (foun
 	return found
 }
 
+func (v Values) nulls(prefix string) (paths []string) {
+	for _, key := range slices.Sorted(maps.Keys(v)) {
+		if child, isMap := v[key].(map[string]any); isMap {
+			paths = append(paths, Values(child).nulls(prefix+key+".")...)
+		} else if v[key] == nil {
+			paths = append(paths, prefix+key)
+		}
+	}
+	return paths
+}
+
 // turnsOn and turnsOff follow Helm's templates, for which any non-empty value, even "false", is true.
 func (v Values) turnsOn(path string) bool {
 	value, _ := v.Get(path)
@@ -99,13 +113,7 @@ func (v Values) turnsOff(path string) bool {
 }
 
 func (v Values) keepsNodePluginOffFargate() bool {
-	const required = "node.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution"
-	for _, path := range []string{"node.affinity", "node.affinity.nodeAffinity", required} {
-		if value, set := v.Get(path); set && value == nil {
-			return false
-		}
-	}
-	value, set := v.Get(required + ".nodeSelectorTerms")
+	value, set := v.Get("node.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms")
 	if !set {
 		return true
 	}

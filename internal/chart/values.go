@@ -15,6 +15,10 @@ const (
 	Repository = "https://kubernetes-sigs.github.io/aws-efs-csi-driver/"
 )
 
+// RemoveLeftovers says how to delete an installation that nothing manages any more.
+const RemoveLeftovers = "delete them, but never the CSIDriver, with: kubectl delete -n kube-system " +
+	"daemonset,deployment,serviceaccount,poddisruptionbudget,clusterrole,clusterrolebinding -l app.kubernetes.io/name=" + Name
+
 // The chart's two workloads, as its values name them.
 const (
 	Controller = "controller"
@@ -47,22 +51,11 @@ type Settings struct {
 // Values returns the one configuration that serves Fargate and EC2.
 func (s Settings) Values() Values {
 	controller := s.ControllerRoleARN != ""
-	values := Values{}.
+	values := s.IdentityValues().
 		with("controller.create", controller).
 		with("controller.serviceAccount.create", controller).
 		with("controller.containerSecurityContext.privileged", false).
 		with("controller.regionalStsEndpoints", true)
-	for workload, role := range map[string]string{Controller: s.ControllerRoleARN, Node: s.NodeRoleARN} {
-		if role == "" {
-			continue
-		}
-		identity := "podIdentity " + role
-		if s.IRSA {
-			identity = "irsa " + role
-			values = values.Merge(IRSAValues(workload, role))
-		}
-		values = values.with(workload+".podAnnotations", map[string]any{rolloutAnnotation: identity})
-	}
 	if s.ImagePrefix != "" {
 		for path, name := range imageNames {
 			values = values.with(path+".repository", s.ImagePrefix+"/"+name)
@@ -71,9 +64,21 @@ func (s Settings) Values() Values {
 	return values
 }
 
-// IRSAValues gives a workload's service account a role.
-func IRSAValues(workload, roleARN string) Values {
-	return Values{}.with(workload+".serviceAccount.annotations", map[string]any{irsaAnnotation: roleARN})
+// IdentityValues returns the values that bring each workload's pods their role.
+func (s Settings) IdentityValues() Values {
+	values := Values{}
+	for workload, role := range map[string]string{Controller: s.ControllerRoleARN, Node: s.NodeRoleARN} {
+		if role == "" {
+			continue
+		}
+		identity := "podIdentity " + role
+		if s.IRSA {
+			identity = "irsa " + role
+			values = values.with(workload+".serviceAccount.annotations", map[string]any{irsaAnnotation: role})
+		}
+		values = values.with(workload+".podAnnotations", map[string]any{rolloutAnnotation: identity})
+	}
+	return values
 }
 
 // Merge returns the values with others on top: maps are merged, and everything else is replaced.

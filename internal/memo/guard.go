@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/eksefs/pulumi-eksefs/internal/chart"
 	"github.com/eksefs/pulumi-eksefs/internal/finding"
 	"github.com/eksefs/pulumi-eksefs/internal/plan"
 	"github.com/eksefs/pulumi-eksefs/internal/spec"
@@ -31,7 +32,7 @@ func (r *Record) confirm(old Record, pending changes, confirmation string) (foun
 	parts := []string{r.Owner.ID, fmt.Sprint(r.Confirmed)}
 	var inputs, causes []string
 	for _, c := range pending {
-		parts = append(parts, c.input, c.from, c.to)
+		parts = append(parts, c.input, c.from, c.to, c.effect)
 		inputs = append(inputs, c.input)
 		if r.Given.IsSecret(c.input) || old.Given.IsSecret(c.input) {
 			c.from, c.to = "[secret]", "[secret]"
@@ -75,12 +76,13 @@ func (r *Record) sourceChanges(old Record, was, is source) (pending changes, fou
 	if is.managed != nil && (is.managed.Attaches || was.managed != nil) {
 		path = "attachFileSystemId"
 	}
-	createdHere := was.id == "" && r.Facts.FileSystem != nil && r.Facts.FileSystem.OwnerID == r.Owner.ID
+	// The record may be ahead of an update that failed, so a file system made here may still be managed here.
+	createdHere := was.id != is.id && r.Facts.FileSystem != nil && r.Facts.FileSystem.OwnerID == r.Owner.ID
 	dropsAttached := was.managed != nil && was.id != "" && was.id == is.id && is.managed == nil
 	if createdHere || dropsAttached {
 		found.Refuse(finding.FileSystemInUse, path,
 			is.id+" is the file system that this component manages, and the edit would delete its mount targets while pods use them",
-			"Undo the edit. To hand the file system over, remove the component, which retains it, and attach it in a later update.")
+			"To use it here, name it as at first: by no input if this component created it. To hand the file system over, remove the component, which retains it, and attach it in a later update.")
 	}
 	fate := "pods see other files; the former file system is kept"
 	if was.managed != nil && !was.managed.Storage.Retain {
@@ -121,7 +123,8 @@ func keepsInstallation(old *Record, next Record) (found finding.List) {
 	for _, c := range pending {
 		found.Refuse(finding.InstallChanged, c.input,
 			fmt.Sprintf("it changes from %s to %s, and the driver's objects have fixed names and selectors, so the new installation would collide with the old", c.from, c.to),
-			"Undo the edit. To switch, stop the EC2 pods that mount EFS, remove this component and run an update, then add it back with the new setting.")
+			"Undo the edit. To switch, stop the EC2 pods that mount EFS, remove this component and run an update, then add it back with the new setting. "+
+				"A removed add-on leaves its objects behind: "+chart.RemoveLeftovers)
 	}
 	return found
 }

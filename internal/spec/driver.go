@@ -98,6 +98,10 @@ func (p *parser) judgeMethod(d Driver) {
 		if d.Namespace != "kube-system" {
 			p.exclude("the add-on is always in kube-system", "namespace")
 		}
+		if d.Node.HasRole && d.Identity == IRSA && p.Known("identity") {
+			p.found.Refuse(finding.InputConflict, "iamMounts", "with IRSA the add-on takes one role, and none for the node plugin alone",
+				"Set identity to podIdentity, or use method helm.")
+		}
 	case Existing:
 		p.exclude(reason, helmOnly...)
 		p.exclude(reason, "addonVersion", "values", "controllerRoleArn", "nodeRoleArn", "permissionsBoundary")

@@ -104,8 +104,12 @@ func (c *cluster) configureAddon(r *request, a *addon) error {
 	if !addonVersion.MatchString(in.Version) {
 		return invalidParameter("Addon version specified is not supported: %s", in.Version)
 	}
-	if err := yaml.Unmarshal([]byte(in.ConfigurationValues), &object{}); err != nil {
+	var values struct{ Node struct{ ServiceAccount any } }
+	if err := yaml.Unmarshal([]byte(in.ConfigurationValues), &values); err != nil {
 		return invalidParameter("ConfigurationValue provided in request is not supported: %v", err)
+	}
+	if values.Node.ServiceAccount != nil {
+		return invalidParameter("ConfigurationValue provided in request is not supported: $.node.serviceAccount is not defined in the schema")
 	}
 	if in.PodIdentityAssociations != nil {
 		if err := c.replaceAddonAssociations(r, a, in.PodIdentityAssociations); err != nil {

@@ -25,7 +25,13 @@ type Call struct {
 }
 
 // Name is the call's action as IAM spells it, such as elasticfilesystem:CreateFileSystem.
-func (c Call) Name() string { return c.Service + ":" + c.Action }
+func (c Call) Name() string {
+	// The tagging API alone is signed with another name than its prefix in IAM.
+	if c.Service == "tagging" {
+		return "tag:" + c.Action
+	}
+	return c.Service + ":" + c.Action
+}
 
 // Is reports whether the call fits a pattern: an action, with or without its service, with * as a wildcard.
 func (c Call) Is(pattern string) bool {

@@ -3,6 +3,7 @@ package awsfront
 import (
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -50,4 +51,14 @@ func (f *Front) groupInUse(r *request, id string) (bool, error) {
 		}
 	}
 	return len(interfaces.NetworkInterfaces) > 0, nil
+}
+
+// revokeRules answers as EC2 does for a rule ID that is gone. moto gives the code for a rule named by its
+// contents, which the AWS provider does not take to mean that its delete has already happened.
+func (f *Front) revokeRules(r *request) (*response, error) {
+	answer, err := f.forward(r)
+	if id := r.params.Get("SecurityGroupRuleId.1"); id != "" && err != nil && strings.Contains(err.Error(), "InvalidPermission.NotFound") {
+		return nil, refuse(http.StatusBadRequest, "InvalidSecurityGroupRuleId.NotFound", "The security group rule ID '%s' does not exist", id)
+	}
+	return answer, err
 }

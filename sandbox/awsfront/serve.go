@@ -39,6 +39,8 @@ func (f *Front) handleByAction(r *request) (*response, error) {
 	switch r.Name() {
 	case "ec2:DeleteSecurityGroup":
 		return f.deleteSecurityGroup(r)
+	case "ec2:RevokeSecurityGroupIngress", "ec2:RevokeSecurityGroupEgress":
+		return f.revokeRules(r)
 	case "ec2:DescribeInstances":
 		return f.describeInstances(r)
 	case "iam:GetInstanceProfile":

@@ -10,7 +10,6 @@ import (
 
 	"github.com/eksefs/pulumi-eksefs/internal/finding"
 	"github.com/eksefs/pulumi-eksefs/internal/memo"
-	"github.com/eksefs/pulumi-eksefs/internal/plan"
 	"github.com/eksefs/pulumi-eksefs/internal/spec"
 	"github.com/eksefs/pulumi-eksefs/provider/internal/custom"
 	"github.com/eksefs/pulumi-eksefs/provider/internal/kube"
@@ -56,26 +55,25 @@ func (c *component) openCluster(common spec.Common, needed ...spec.Permission) (
 // objectOptions returns the options of the component's Kubernetes children. Call it once.
 func (k *cluster) objectOptions() (pulumi.ResourceOption, error) {
 	provider := k.inherited("kubernetes")
-	if provider == nil || k.given.Has("kubeconfig") {
-		var endpoint string
-		if facts := k.record.Facts.Cluster; facts != nil {
-			endpoint = plan.Digest(facts.ARN, facts.Endpoint)
-		}
+	if !k.usesInheritedCluster() {
 		// A provider tests its cluster once, when it is configured, so it must come after the gate too.
 		own, err := kubernetes.NewProvider(k.ctx, k.childName("kubernetes"), &kubernetes.ProviderArgs{
 			Kubeconfig: k.gate.Kubeconfig,
 			Context:    k.context,
 			// Without it, any change of the kubeconfig would replace every object.
-			ClusterIdentifier: k.fact(endpoint),
+			ClusterIdentifier: k.fact(clusterIdentifier(k.record.Facts.Cluster)),
 		}, k.under(k.self, after(&k.gate)))
 		if err != nil {
 			return nil, err
 		}
 		provider = own
 	}
-	deadline := k.timeout.String()
-	return k.under(k.self, pulumi.Provider(provider), after(&k.gate),
-		pulumi.Timeouts(&pulumi.CustomTimeouts{Create: deadline, Update: deadline, Delete: deadline})), nil
+	return k.under(k.self, pulumi.Provider(provider), after(&k.gate), k.deadline()), nil
+}
+
+func (k *cluster) deadline() pulumi.ResourceOption {
+	limit := k.timeout.String()
+	return pulumi.Timeouts(&pulumi.CustomTimeouts{Create: limit, Update: limit, Delete: limit})
 }
 
 // live waits for the gate, and returns a client. It returns nil at preview, and if --target leaves a new gate out.

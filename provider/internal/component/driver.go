@@ -9,6 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/eksefs/pulumi-eksefs/internal/chart"
 	"github.com/eksefs/pulumi-eksefs/internal/finding"
 	"github.com/eksefs/pulumi-eksefs/internal/input"
 	"github.com/eksefs/pulumi-eksefs/internal/memo"
@@ -148,9 +149,10 @@ func (d *driver) readyToInstall(client *kube.Client) error {
 	var found finding.List
 	if owner := d.otherOwner(object); owner != "" {
 		found.Refuse(finding.DriverOwned, "method", "the driver is already installed by "+owner+", and a cluster has room for one",
-			"Set method: existing to use it, or remove it first.")
+			"Set method: existing to use it, or remove it first. If only its objects are left, "+chart.RemoveLeftovers)
 	}
-	if onlyFargate(d.nodes(client)) {
+	// An installation that exists has had its EC2 nodes, which may only be scaled to zero.
+	if object == nil && onlyFargate(d.nodes(client)) {
 		if d.spec.Method == spec.Addon {
 			found.Refuse(finding.AddonOnFargate, "method", "the cluster has only Fargate nodes, which cannot run the add-on's privileged controller",
 				"Use method helm, or add an EC2 node.")

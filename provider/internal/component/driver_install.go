@@ -34,7 +34,7 @@ func (d *driver) registerRelease(client *kube.Client, outputs pulumi.Map) (pulum
 		"namespace": d.text(d.spec.Namespace, "namespace"),
 		"chart":     d.text(located.Name, "chart"),
 		"values":    values,
-		// A null is how a Helm value removes one of the chart's defaults.
+		// Without it, an empty list or map that clears one of the chart's defaults is dropped.
 		"allowNullValues": true,
 		"timeout":         d.number(int64(d.timeout.Seconds()), "readyTimeoutSeconds"),
 		"atomic":          true,
@@ -79,10 +79,10 @@ func (d *driver) registerAddon(_ *kube.Client, outputs pulumi.Map) (pulumi.Custo
 	if d.given.Has("addonVersion") {
 		args.AddonVersion = d.text(d.spec.AddonVersion, "addonVersion")
 	}
-	args.ConfigurationValues = pulumi.All(d.nodeRole, d.text("", "values")).ApplyT(func(roles []any) (string, error) {
+	args.ConfigurationValues = pulumi.All(d.controllerRole, d.nodeRole, d.text("", "values")).ApplyT(func(roles []any) (string, error) {
 		values := chart.Values{}
-		if irsa && d.spec.Node.HasRole {
-			values = chart.IRSAValues(chart.Node, roles[0].(string))
+		if !irsa {
+			values = chart.Settings{ControllerRoleARN: roles[0].(string), NodeRoleARN: roles[1].(string)}.IdentityValues()
 		}
 		// Always sent: the provider takes an absent configuration to mean the one that is there.
 		encoded, err := json.Marshal(values.Merge(d.spec.Values))
@@ -93,7 +93,7 @@ func (d *driver) registerAddon(_ *kube.Client, outputs pulumi.Map) (pulumi.Custo
 	if d.ownsAddon {
 		leftover = d.spec.ClusterName + ":" + chart.Name
 	}
-	addon, err := eks.NewAddon(d.ctx, d.childName("addon"), args, d.under(d.self, after(&d.gate), after(d.needed...), d.tagged(), adopt(leftover)))
+	addon, err := eks.NewAddon(d.ctx, d.childName("addon"), args, d.under(d.self, after(&d.gate), after(d.needed...), d.deadline(), d.tagged(), adopt(leftover)))
 	if err != nil {
 		return nil, err
 	}

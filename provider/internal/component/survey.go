@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -134,6 +135,9 @@ func (s *survey) access(common spec.Common) (found finding.List) {
 	cluster := s.now.Facts.Cluster
 	var err error
 	switch {
+	case !kube.IsText(common.Kubeconfig) && len(filepath.SplitList(common.Kubeconfig)) > 1:
+		found.Refuse(finding.KubeconfigInvalid, "kubeconfig", "it is neither a kubeconfig's text nor one path, and the Kubernetes provider reads no list of paths",
+			"Give one file, or the output of: kubectl config view --flatten.")
 	case s.given.Has("kubeconfig"):
 		// The context depends on the cluster. A file may be written by a dependency in this same update.
 		if common.Kubeconfig != "" && cluster != nil {

@@ -1,6 +1,7 @@
 package component
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -27,6 +28,9 @@ func (s *survey) ownedFileSystem(fs spec.FileSystem, more ...func() finding.List
 	// Without a cluster, the subnets say which VPC it is.
 	if !s.given.Has("clusterName") && len(fs.Network.SubnetIDs) > 0 {
 		if subnet, err := s.aws.Subnet(fs.Network.SubnetIDs[0]); err == nil {
+			// A shared subnet's ARN names the VPC's owner.
+			account, _ := s.aws.Account()
+			subnet.Site.Account = cmp.Or(account, subnet.Site.Account)
 			s.now.Facts.Site = &subnet.Site
 		}
 	}

@@ -208,7 +208,8 @@ func Generate(cluster plan.Cluster, caller Caller) (*memo.Access, error) {
 		command.Args = append(command.Args, "--role-arn", caller.RoleARN)
 	}
 	if caller.Profile != "" {
-		command.Env = []api.ExecEnvVar{{Name: "AWS_PROFILE", Value: caller.Profile}}
+		// Unlike AWS_PROFILE, the flag wins over keys in the environment, as the AWS provider's profile does.
+		command.Args = append(command.Args, "--profile="+caller.Profile)
 	}
 	const name = "eksefs"
 	text, err := clientcmd.Write(api.Config{

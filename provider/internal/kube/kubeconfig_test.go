@@ -112,6 +112,5 @@ func TestAGeneratedKubeconfigKeepsTheCallersTextAsText(t *testing.T) {
 	require.NoError(t, err)
 	user := config.AuthInfos[config.Contexts[config.CurrentContext].AuthInfo]
 	assert.Empty(t, user.Token)
-	assert.Equal(t, profile, user.Exec.Env[0].Value)
-	assert.Equal(t, "--region us-east-1 eks get-token --cluster-name prod --output json --role-arn arn:aws:iam::111122223333:role/x", strings.Join(user.Exec.Args, " "))
+	assert.Equal(t, "--region us-east-1 eks get-token --cluster-name prod --output json --role-arn arn:aws:iam::111122223333:role/x --profile="+profile, strings.Join(user.Exec.Args, " "))
 }

@@ -187,7 +187,8 @@ func classify(check string, err error) *failedCheck {
 		return &failedCheck{check: "TLS", err: err, likelyCause: "The kubeconfig has another cluster's certificate authority, or a proxy is in between."}
 	case apierrors.IsUnauthorized(err):
 		return &failedCheck{check: "authentication", err: err,
-			likelyCause: "Give the caller's IAM identity an access entry in the cluster, and make this resource depend on it."}
+			likelyCause: "Give the caller's IAM identity an access entry in the cluster, and make this resource depend on it. " +
+				"A generated kubeconfig carries only the AWS provider's region, profile and role: for other credentials, give kubeconfig."}
 	case apierrors.IsForbidden(err):
 		return &failedCheck{check: check, err: err, likelyCause: notGranted}
 	case errors.As(err, &network):

@@ -3,6 +3,7 @@
 package lookup
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -19,6 +20,9 @@ var ErrNotFound = errors.New("not found")
 
 // notFoundText is all that reaches a component of the provider's error.
 var notFoundText = regexp.MustCompile(`(?i)couldn't find resource|no matching|empty result|NotFound|NoSuchEntity|not found|does not exist|returned no results`)
+
+// deniedText comes first: KMS also says "does not exist" when it denies access.
+var deniedText = regexp.MustCompile(`AccessDenied|not authorized`)
 
 // Cache shares answers, and calls in flight, among the components of one deployment.
 type Cache struct{ calls sync.Map }
@@ -48,7 +52,7 @@ func invoke[T any](a AWS, token string, arguments args) (T, error) {
 	call, _ := a.cache.calls.LoadOrStore(fmt.Sprint(a.provider, token, arguments), sync.OnceValues(func() (T, error) {
 		var result T
 		err := a.ctx.Invoke(token, arguments, &result, pulumi.Parent(a.parent))
-		if err != nil && notFoundText.MatchString(err.Error()) {
+		if err != nil && notFoundText.MatchString(err.Error()) && !deniedText.MatchString(err.Error()) {
 			err = fmt.Errorf("%w: %w", ErrNotFound, err)
 		}
 		return result, err
@@ -83,7 +87,17 @@ func each[T any](keys []string, get func(string) (T, error)) ([]T, error) {
 // Region returns the provider's region, or "" in a preview that does not know the provider's settings.
 func (a AWS) Region() (string, error) {
 	result, err := invoke[struct {
+		Region string `pulumi:"region"`
+		// pulumi-aws v6 has only this, which v7 deprecates.
 		ID string `pulumi:"id"`
 	}](a, "aws:index/getRegion:getRegion", args{})
+	return cmp.Or(result.Region, result.ID), err
+}
+
+// Account returns the provider's account, which any caller may ask for.
+func (a AWS) Account() (string, error) {
+	result, err := invoke[struct {
+		ID string `pulumi:"accountId"`
+	}](a, "aws:index/getCallerIdentity:getCallerIdentity", args{})
 	return result.ID, err
 }
