@@ -1,0 +1,63 @@
+package bench
+
+import (
+	"regexp"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/eksefs/pulumi-eksefs/sandbox"
+	h "github.com/eksefs/pulumi-eksefs/tests/harness"
+)
+
+var gateDuration = regexp.MustCompile(`ClusterReady \S+ created \(([\d.]+)s\)`)
+
+// longestGate reads the engine's own timing. Gates run side by side, so the longest is what they can cost.
+func longestGate(b *testing.B, result h.Result) (seconds float64) {
+	matches := gateDuration.FindAllStringSubmatch(result.Text, -1)
+	require.NotEmpty(b, matches, result.Text)
+	for _, match := range matches {
+		duration, err := strconv.ParseFloat(match[1], 64)
+		require.NoError(b, err)
+		seconds = max(seconds, duration)
+	}
+	return seconds
+}
+
+func sideBySide(p *h.Program) {
+	p.Driver("efs", nil)
+	p.Volume("data", h.Inputs{"storage": h.Inputs{"deletionPolicy": "delete"}})
+}
+
+func BenchmarkOneVolume(b *testing.B) {
+	// OpenTofu's AWS provider is the code inside pulumi-aws v7.
+	w := h.Start(b, sandbox.Options{AWSProvider: "7"})
+	tofu, measured := openTofu(b, w), samples{}
+	for range *rounds {
+		for _, subject := range []struct {
+			name    string
+			program func(*h.Program)
+		}{{"eksefs", sideBySide}, {"plain Pulumi", plainPulumi(w)}} {
+			stack := w.Stack(b)
+			var result h.Result
+			measured.time("first up s, "+subject.name, func() { result = stack.Up(subject.program) })
+			measured.time("preview s, "+subject.name, func() { stack.Preview(subject.program, "--expect-no-changes") })
+			if subject.name == "eksefs" {
+				measured.add("gate s", longestGate(b, result))
+				w.RequireMounts(b, result.Of("data"))
+			}
+			stack.Destroy()
+		}
+		measured.time("first up s, OpenTofu", func() { tofu("apply", "-auto-approve") })
+		measured.time("preview s, OpenTofu", func() { tofu("plan", "-refresh=false", "-detailed-exitcode") })
+		w.RequireMounts(b, h.Outputs{"namespace": "default", "claimName": "tofu-data"})
+		tofu("destroy", "-auto-approve", "-refresh=false")
+	}
+	measured.report(b)
+	ratio := func(a, b string) float64 { return measured.median(a) / measured.median(b) }
+	compare(b, "first up / OpenTofu", ratio("first up s, eksefs", "first up s, OpenTofu"), 0.7)
+	compare(b, "preview / OpenTofu", ratio("preview s, eksefs", "preview s, OpenTofu"), 0.6)
+	compare(b, "preview / plain Pulumi", ratio("preview s, eksefs", "preview s, plain Pulumi"), 1.2)
+	compare(b, "gate / first up", ratio("gate s", "first up s, eksefs"), 0.02)
+}
