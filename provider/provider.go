@@ -22,7 +22,12 @@ func Schema() ([]byte, error) { return schema.JSON() }
 
 // New returns the plugin's gRPC server.
 func New(host *pprovider.HostClient) (rpc.ResourceProviderServer, error) {
-	resources := custom.Provider()
+	var engine string
+	// A plugin that runs under a debugger has no host until one attaches.
+	if host != nil {
+		engine = host.EngineConn().Target()
+	}
+	resources := custom.Provider(engine)
 	resources.GetSchema = func(context.Context, p.GetSchemaRequest) (p.GetSchemaResponse, error) {
 		text, err := Schema()
 		return p.GetSchemaResponse{Schema: string(text)}, err

@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/efs"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/eksefs/pulumi-eksefs/internal/finding"
 	"github.com/eksefs/pulumi-eksefs/sandbox/awsfront"
@@ -43,6 +44,13 @@ func TestBrokenNetwork(t *testing.T) {
 		}},
 		{"no target in the pod's zone", finding.ZoneUncovered, ec2, func(s *scene) handmade.Claim {
 			return s.used(s.On(s.FileSystem(handmade.FileSystemSpec{Zones: []string{zoneB, zoneC}})).Claim, ec2)
+		}},
+		{"no target in a zone where Fargate has yet to make a node", finding.ZoneUncovered, "", func(s *scene) handmade.Claim {
+			claim := s.On(s.FileSystem(handmade.FileSystemSpec{Zones: []string{zoneB, zoneC}})).Claim
+			s.Pod(claim, func(pod *corev1.Pod) {
+				pod.Spec.SchedulerName, pod.Spec.NodeSelector = "fargate-scheduler", map[string]string{"node": "new"}
+			})
+			return claim
 		}},
 		{"One Zone storage without node affinity", finding.ZoneUncovered, fargate, func(s *scene) handmade.Claim {
 			return s.On(s.oneZone(zoneB)).Claim

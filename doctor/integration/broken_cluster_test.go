@@ -1,14 +1,17 @@
 package integration_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/efs"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/eksefs/pulumi-eksefs/internal/finding"
 	"github.com/eksefs/pulumi-eksefs/sandbox/handmade"
@@ -37,13 +40,7 @@ func TestBrokenClaims(t *testing.T) {
 				claim.Spec.Resources.Requests[corev1.ResourceStorage] = resource.MustParse("10Gi")
 			})
 		}},
-		{"recreated claim and released volume", finding.VolumeReleased, fargate, func(s *scene) handmade.Claim {
-			old := s.Healthy().Claim
-			volume, claims := s.claim(old).Spec.VolumeName, s.Kube.CoreV1().PersistentVolumeClaims(old.Namespace)
-			require.NoError(s.t, claims.Delete(s.ctx, old.Name, metav1.DeleteOptions{}))
-			s.await("the claim to go", func() bool { return len(must(claims.List(s.ctx, metav1.ListOptions{}))(s).Items) == 0 })
-			return s.Claim(old.Namespace, handmade.OfClass(""), boundTo(volume), func(claim *corev1.PersistentVolumeClaim) { claim.Name = old.Name })
-		}},
+		{"recreated claim and released volume", finding.VolumeReleased, fargate, (*scene).recreatedClaim},
 		{"volume of another claim", finding.VolumeTaken, fargate, func(s *scene) handmade.Claim {
 			return s.Claim(s.Namespace(), handmade.OfClass(""), boundTo(s.claim(s.Healthy().Claim).Spec.VolumeName))
 		}},
@@ -107,4 +104,25 @@ func TestBrokenVolumes(t *testing.T) {
 			return claim
 		}},
 	})
+}
+
+func (s *scene) recreatedClaim() handmade.Claim {
+	old := s.Healthy().Claim
+	volume, claims := s.claim(old).Spec.VolumeName, s.Kube.CoreV1().PersistentVolumeClaims(old.Namespace)
+	require.NoError(s.t, claims.Delete(s.ctx, old.Name, metav1.DeleteOptions{}))
+	s.await("the claim to go", func() bool { return len(must(claims.List(s.ctx, metav1.ListOptions{}))(s).Items) == 0 })
+	return s.Claim(old.Namespace, handmade.OfClass(""), boundTo(volume), func(claim *corev1.PersistentVolumeClaim) { claim.Name = old.Name })
+}
+
+func TestPrintedCommandRepairsAReleasedVolume(t *testing.T) {
+	s := newScene(t)
+	claim := s.used(s.recreatedClaim(), fargate)
+	_, command, _ := strings.Cut(diagnose(t, "-n", claim.Namespace).Findings[0].Fix, "Run: ")
+	output, err := box.Command(t.Context(), "sh", "-c", command).CombinedOutput()
+	require.NoError(t, err, string(output))
+	// Any edit makes the binder look at the claim before its next resync.
+	must(s.Kube.CoreV1().PersistentVolumeClaims(claim.Namespace).Patch(s.ctx, claim.Name, types.MergePatchType,
+		[]byte(`{"metadata":{"labels":{"repaired":"true"}}}`), metav1.PatchOptions{}))(s)
+	s.await("the claim to bind", func() bool { return s.claim(claim).Status.Phase == corev1.ClaimBound })
+	assert.Empty(t, diagnose(t, "-n", claim.Namespace).Findings)
 }

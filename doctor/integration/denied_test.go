@@ -126,7 +126,7 @@ func TestWrongRegionIsNotAMissingFileSystem(t *testing.T) {
 	claim := s.used(s.Healthy().Claim, fargate)
 	d := diagnose(t, "-n", claim.Namespace, "--region", "eu-west-1")
 	assert.Empty(t, d.Findings)
-	assert.Contains(t, d.link(t, "file system").Errors[0], "no cluster sandbox in eu-west-1")
+	assert.Regexp(t, "no cluster sandbox in eu-west-1", d.link(t, "file system").Errors)
 	assert.Equal(t, report.ExitCouldNotCheck, d.status)
 
 	byARN := "arn:aws:eks:us-east-1:" + awsfront.AccountID + ":cluster/sandbox"

@@ -2,6 +2,7 @@ package integration_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -69,7 +70,7 @@ func TestProbeResemblesItsPodAndSettlesGuesses(t *testing.T) {
 
 	d := run.wait(t).decode(t)
 	assert.Equal(t, report.ExitHealthy, d.status, d.String())
-	assert.Contains(t, d.link(t, "probe").Details[0], "wrote and read a file")
+	assert.Contains(t, strings.Join(d.link(t, "probe").Details, "\n"), "wrote and read a file")
 	s.expectRemoved(claim.Namespace)
 }
 
@@ -117,6 +118,6 @@ func TestProbeWithoutPermission(t *testing.T) {
 	claim := s.used(s.Healthy().Claim, fargate)
 	d := diagnose(t, "pvc/"+claim.Name, "-n", claim.Namespace, "--probe", "--as", s.reader("nothing"))
 	assert.Equal(t, report.NotChecked, d.link(t, "probe").State)
-	assert.Contains(t, d.link(t, "probe").Errors[0], `cannot create resource "pods"`)
+	assert.Contains(t, strings.Join(d.link(t, "probe").Errors, "\n"), `cannot create resource "pods"`)
 	assert.Equal(t, report.ExitCouldNotCheck, d.status)
 }

@@ -126,6 +126,7 @@ var (
 	FileSystemInUse  = invariant("file-system-in-use")
 	ClaimNameFixed   = check("claim-name-fixed")
 	InstallChanged   = check("install-changed")
+	RouteChanged     = check("route-changed")
 	MemoReplaced     = invariant("memo-replaced")
 	MemoUnreadable   = invariant("memo-unreadable")
 	MemoNotTargeted  = check("memo-not-targeted")

@@ -3,8 +3,11 @@
 package memo
 
 import (
+	"fmt"
 	"maps"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/eksefs/pulumi-eksefs/internal/finding"
 	"github.com/eksefs/pulumi-eksefs/internal/input"
@@ -43,6 +46,7 @@ type Facts struct {
 	Site        *plan.Site                `json:"site,omitempty"`
 	Cluster     *plan.Cluster             `json:"cluster,omitempty"`
 	Access      *Access                   `json:"access,omitempty"`
+	Route       *Route                    `json:"route,omitempty"`
 	Key         *Key                      `json:"key,omitempty"`
 	FileSystem  *plan.ExistingFileSystem  `json:"fileSystem,omitempty"`
 	AccessPoint *plan.ExistingAccessPoint `json:"accessPoint,omitempty"`
@@ -77,6 +81,7 @@ type Observation struct {
 
 // Advance returns the record to deploy from. old is nil for a new component.
 func Advance(old *Record, now Observation) (Record, finding.List) {
+	now.Given = ordered(now.Given)
 	next := Record{Format: Format, Owner: now.Proposed, Given: now.Given, Facts: now.Facts}
 	if old != nil {
 		next = *old
@@ -92,12 +97,29 @@ func Advance(old *Record, now Observation) (Record, finding.List) {
 	case Installation:
 		found = keepsInstallation(old, next)
 	}
+	found.Add(keepsRoute(old, next))
 	for i := range found {
 		if found[i].Cause = next.Given.Redact(found[i].Cause); old != nil {
 			found[i].Cause = old.Given.Redact(found[i].Cause)
 		}
 	}
 	return next, found.Without(spec.SkipChecks(next.Given))
+}
+
+// ordered sorts the lists, which all stand for sets, so that a reordered one leaves the record as it is.
+func ordered(given input.Given) input.Given {
+	given.Values = maps.Clone(given.Values)
+	for path, value := range given.Values {
+		if list, isList := value.([]any); isList {
+			given.Values[path] = slices.SortedFunc(slices.Values(list), func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
+		}
+	}
+	return given
+}
+
+// Reflects reports whether the record was made from these inputs, as far as they are known.
+func (r Record) Reflects(given input.Given) bool {
+	return maps.EqualFunc(ordered(given).AnsweredBy(r.Given).Values, r.Given.Values, reflect.DeepEqual)
 }
 
 // completedBy fills in what could not be read now, where the inputs still call for it.
@@ -107,6 +129,7 @@ func (f Facts) completedBy(old Facts, given input.Given) Facts {
 	}
 	fill(&f.Site, old.Site, true)
 	fill(&f.Access, old.Access, true)
+	fill(&f.Route, old.Route, true)
 	fill(&f.Cluster, old.Cluster, given.Has("clusterName"))
 	fill(&f.FileSystem, old.FileSystem, old.FileSystem != nil && old.FileSystem.ID == spec.ExistingFileSystemID(given))
 	fill(&f.AccessPoint, old.AccessPoint, old.AccessPoint != nil && old.AccessPoint.ID == spec.ExistingAccessPointID(given))
@@ -149,7 +172,7 @@ func (r *Record) placeTargets(fs spec.FileSystem, now Observation) (found findin
 }
 
 // OnlyZone returns the zone of One Zone storage, or "".
-func (f Facts) OnlyZone(storage spec.Storage) string {
+func (f *Facts) OnlyZone(storage spec.Storage) string {
 	if f.FileSystem != nil {
 		return f.FileSystem.Zone
 	}

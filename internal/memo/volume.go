@@ -78,8 +78,9 @@ func handleKey(v spec.Volume) string {
 		return v.FileSystemID + v.AccessPointID
 	}
 	point := *v.AccessPoint
-	if !point.CreatePath {
-		point.Mode = ""
+	// The top directory always exists.
+	if !point.CreatePath || point.Path == "/" {
+		point.CreatePath, point.Mode = false, ""
 		if !point.Enforced {
 			point.User.UID, point.User.GID = 0, 0
 		}

@@ -12,7 +12,7 @@ func ClientReaches(client Peer, outbound []GroupRule, target Peer) (found findin
 	if !PassesNFS(outbound, target) {
 		groups := strings.Join(client.SecurityGroupIDs, " or ")
 		found.Refuse(finding.EgressBlocked, groups,
-			fmt.Sprintf("no outbound rule of %s lets %s reach %s on TCP %d", groups, client.Name, target.Name, NFSPort),
+			fmt.Sprintf("no outbound rule of %s lets TCP %d through to %s", groups, NFSPort, target.Name),
 			fmt.Sprintf("Allow outbound TCP %d to %s.", NFSPort, strings.Join(target.SecurityGroupIDs, " or ")))
 	}
 	return found

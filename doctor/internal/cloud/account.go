@@ -26,6 +26,8 @@ import (
 const (
 	maxAttempts = 8
 	maxBackoff  = 3 * time.Second
+	// callTimeout bounds a request with its retries, for endpoints that drop packets.
+	callTimeout = 30 * time.Second
 )
 
 var (
@@ -60,7 +62,7 @@ type Account struct {
 	providers    lookup.Cache[bool]
 }
 
-// Open reads the SDK's usual settings, and makes no call. region and profile may be empty.
+// Open reads the SDK's usual settings and gets credentials. region and profile may be empty.
 func Open(ctx context.Context, region, profile string) (*Account, error) {
 	settings, err := config.LoadDefaultConfig(ctx, config.WithRegion(region), config.WithSharedConfigProfile(profile),
 		config.WithRetryer(func() aws.Retryer {
@@ -73,6 +75,12 @@ func Open(ctx context.Context, region, profile string) (*Account, error) {
 	}
 	if settings.Region == "" {
 		return nil, errors.New("neither the kubeconfig nor the AWS settings name a region: pass --region")
+	}
+	// Asked for now, a refusal to give credentials is not mistaken for a refusal of the first call.
+	retrieving, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	if _, err := settings.Credentials.Retrieve(retrieving); err != nil {
+		return nil, fmt.Errorf("no AWS credentials: %w", err)
 	}
 	return &Account{
 		Region: settings.Region, unreachable: map[string]error{},
@@ -87,6 +95,8 @@ func call[In, Out, Options any](ctx context.Context, a *Account, service, action
 	if err := a.unreachable[service]; err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
 	out, err := request(ctx, in)
 	return out, a.explain(service, action, err)
 }
@@ -102,7 +112,9 @@ func pages[Page, Options any](ctx context.Context, a *Account, service, action s
 		return nil, err
 	}
 	for p.HasMorePages() {
+		ctx, cancel := context.WithTimeout(ctx, callTimeout)
 		page, err := p.NextPage(ctx)
+		cancel()
 		if err != nil {
 			return nil, a.explain(service, action, err)
 		}

@@ -56,7 +56,7 @@ func (a *attempt) checkAnonymousMount(statements []policy.Statement, asker polic
 	case needsRole:
 		found = found.At(a.source)
 	}
-	return a.judgePolicy(found, statements, "anonymous")
+	return a.judgePolicy(found, statements, "is anonymous")
 }
 
 // checkSignedMount returns the statements and the client that decide the mount, now that its role is known.
@@ -74,7 +74,7 @@ func (a *attempt) checkSignedMount(statements []policy.Statement, asker policy.C
 	if len(found) > 0 {
 		found = slices.Concat(signer.stale, found)
 	}
-	return combined, asker, a.judgePolicy(found, statements, "as "+signer.String())
+	return combined, asker, a.judgePolicy(found, statements, "signs as "+signer.String())
 }
 
 func (a *attempt) judgePolicy(found finding.List, statements []policy.Statement, who string) (admitted bool) {
@@ -85,7 +85,7 @@ func (a *attempt) judgePolicy(found finding.List, statements []policy.Statement,
 	if len(statements) == 0 {
 		a.note(linkPolicy, "none, so every client has full access")
 	} else {
-		a.note(linkPolicy, "the mount is %s, %s", who, transport)
+		a.note(linkPolicy, "the mount %s, %s", who, transport)
 	}
 	if a.class != nil && slices.ContainsFunc(statements, namesAccessPoint) && slices.Contains(found.IDs(), finding.PolicyDeniesMount) {
 		found[0].Fix = "The policy names access points, and the controller makes a new one for each claim. Match them with StringLike and access-point/*."
@@ -93,7 +93,7 @@ func (a *attempt) judgePolicy(found finding.List, statements []policy.Statement,
 	if a.pod == nil && slices.Contains(found.IDs(), finding.PolicyDeniesWrite) {
 		found = found.AsWarnings() // Its pods may be meant to read only.
 	}
-	return !a.judge(linkPolicy, found, append([]string{fmt.Sprintf("the mount is %s, %s", who, transport)}, describePolicy(statements)...)...)
+	return !a.judge(linkPolicy, found, append([]string{fmt.Sprintf("the mount %s, %s", who, transport)}, describePolicy(statements)...)...)
 }
 
 func namesAccessPoint(statement policy.Statement) bool {

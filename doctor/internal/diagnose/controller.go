@@ -1,13 +1,13 @@
 package diagnose
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/eksefs/pulumi-eksefs/doctor/internal/cloud"
 	"github.com/eksefs/pulumi-eksefs/doctor/internal/kube"
 	"github.com/eksefs/pulumi-eksefs/internal/finding"
 	"github.com/eksefs/pulumi-eksefs/internal/rules"
@@ -94,17 +94,29 @@ func tagKeys(controller *corev1.Pod) (keys []string) {
 }
 
 // checkDeletion warns where deleting the claim would erase files that are not its own.
-func (e *exam) checkDeletion(siblings []string) {
-	if e.volume == nil || e.volume.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimDelete || e.point.Path != "/" && len(siblings) == 0 {
+func (e *exam) checkDeletion(points map[string]*cloud.AccessPoint) {
+	if e.volume.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimDelete {
 		return
 	}
 	pods, err := e.Kube.DriverPods(e.ctx, kube.Controller)
 	if e.unread(linkAccessPoint, err) || !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return driverFlag(pod, "delete-access-point-root-dir") == "true" }) {
 		return
 	}
-	e.judge(linkVolume, warning(finding.DeleteWipesData, e.source,
-		fmt.Sprintf("deleting the claim makes the controller erase %s, which holds other files than the claim's", e.point.Path),
-		fmt.Sprintf(`Run: kubectl patch pv %s -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'`, e.volume.Name)),
-		"the controller runs with --delete-access-point-root-dir=true, and the reclaim policy is Delete",
-		"also in that directory: "+cmp.Or(strings.Join(siblings, ", "), "the whole file system"))
+	var within []string
+	for id, other := range points {
+		if id != e.point.ID && (other.Path == e.point.Path || strings.HasPrefix(other.Path, e.point.Path+"/")) {
+			within = append(within, id)
+		}
+	}
+	slices.Sort(within)
+	if e.point.Path == "/" {
+		within = []string{"the whole file system"}
+	}
+	if len(within) > 0 {
+		e.judge(linkVolume, warning(finding.DeleteWipesData, e.source,
+			fmt.Sprintf("deleting the claim makes the controller erase %s, which holds other files than the claim's", e.point.Path),
+			fmt.Sprintf(`Keep the files. Run: kubectl patch pv %s -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'`, e.volume.Name)),
+			"the controller runs with --delete-access-point-root-dir=true, and the reclaim policy is Delete",
+			"also in that directory: "+shorten(strings.Join(within, ", ")))
+	}
 }

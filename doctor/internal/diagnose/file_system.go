@@ -3,9 +3,6 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/eksefs/pulumi-eksefs/internal/finding"
 )
@@ -23,7 +20,7 @@ func notAvailable(id, state string) finding.List {
 	if state == "creating" {
 		fix = "Wait until it is available; a mount target's name takes about 90 seconds more. Kubelet keeps trying."
 	}
-	return failure(finding.NotAvailable, id, "it is "+state+", not available", fix)
+	return failure(finding.NotAvailable, id, "its state is "+state+", not available", fix)
 }
 
 // beyondReach marks every link in AWS.
@@ -61,7 +58,7 @@ func (e *exam) readFileSystem() {
 			e.source+" names it, and DescribeFileSystems does not find it")
 	default:
 		e.note(linkFileSystem, "%s, %s, %s throughput", id, cmp.Or(fileSystem.Zone, "regional"), fileSystem.ThroughputMode)
-		if !e.judge(linkFileSystem, notAvailable(id, fileSystem.State), "DescribeFileSystems says so") {
+		if !e.judge(linkFileSystem, notAvailable(id, fileSystem.State), "LifeCycleState is "+fileSystem.State) {
 			e.fileSystem = fileSystem
 		}
 	}
@@ -90,20 +87,8 @@ func (e *exam) readAccessPoint() {
 		return
 	}
 	e.note(linkAccessPoint, "%s, rooted at %s", id, e.point.Path)
-	e.judge(linkAccessPoint, notAvailable(id, e.point.State), "DescribeAccessPoints says so")
-
-	var within []string
-	for _, other := range slices.Sorted(maps.Keys(points)) {
-		if other != id && contains(e.point.Path, points[other].Path) {
-			within = append(within, other)
-		}
-	}
-	e.checkDeletion(within)
-}
-
-// contains reports whether inner is the directory outer or lies beneath it.
-func contains(outer, inner string) bool {
-	return inner == outer || strings.HasPrefix(inner, strings.TrimSuffix(outer, "/")+"/")
+	e.judge(linkAccessPoint, notAvailable(id, e.point.State), "LifeCycleState is "+e.point.State)
+	e.checkDeletion(points)
 }
 
 func (e *exam) explainMissingPoint(id string) {

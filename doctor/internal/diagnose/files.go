@@ -42,7 +42,7 @@ func (a *attempt) checkFiles(uses []use, rootAllowed bool) {
 		if a.point != nil && a.point.User != nil {
 			u.user, u.nonRoot = a.point.User, !a.point.User.IsRoot()
 			a.note(linkIdentity, "the access point makes every client %s", u)
-		} else if a.pod != nil {
+		} else if u.user != nil {
 			a.note(linkIdentity, "the pod runs as %s", u)
 		}
 		a.checkUse(u, rootAllowed)
@@ -82,6 +82,7 @@ func (a *attempt) checkUse(u use, rootAllowed bool) {
 		a.suspect(linkIdentity, rules.DirectoryUsable(a.point.ID, *created, *u.user, u.write), describeCreation(a.point.ID, name, *created))
 		a.checkEarlierOwner(name, u)
 	case !u.write && name == "/", created != nil && created.Permits(nobody, u.write):
+		a.note(linkIdentity, "any user has the access that the pod needs")
 	case u.nonRoot && name == "/" && a.fileSystem.Empty:
 		a.suspect(linkIdentity, warning(finding.RootPathUnwritable, a.source,
 			fmt.Sprintf("the top directory of a new file system is root's, with mode 0755, so %s cannot write to it", u),

@@ -81,7 +81,14 @@ func (a *attempt) peer() (peer rules.Peer, err error) {
 			peer.SecurityGroupIDs, peer.Ranges = instance.SecurityGroupIDs, instance.Ranges
 		}
 	}
-	peer.Name = "clients with " + strings.Join(peer.SecurityGroupIDs, " and ")
+	switch {
+	case slices.Equal(peer.SecurityGroupIDs, []string{a.EKS.SecurityGroupID}):
+		peer.Name = "the cluster's security group"
+	case a.fargate:
+		peer.Name = "Fargate pods with their own groups"
+	default:
+		peer.Name = "EC2 nodes with " + strings.Join(peer.SecurityGroupIDs, " and ")
+	}
 	return peer, err
 }
 

@@ -37,7 +37,7 @@ func (a *attempt) checkNetwork() {
 		return
 	}
 	a.note(linkTarget, "%s in %s", target.ID, target.Zone)
-	a.judge(linkTarget, notAvailable(target.ID, target.State), "DescribeMountTargets says so")
+	a.judge(linkTarget, notAvailable(target.ID, target.State), "LifeCycleState is "+target.State)
 	if target.VPCID != a.EKS.VPCID {
 		a.unread(linkTarget, fmt.Errorf("it is in %s, and the doctor does not follow routes between VPCs", target.VPCID))
 	}
@@ -87,24 +87,35 @@ func (a *attempt) targetByName(targets []cloud.Target) *cloud.Target {
 	if zone == "" {
 		a.unread(linkTarget, fmt.Errorf("node %s has no label %s", a.node.Name, rules.ZoneLabel))
 	}
-	found := rules.ZonesCovered(a.fileSystem.ID, who, []string{zone}, zones, a.spareSubnets())
-	if a.fileSystem.Zone != "" && len(found) > 0 {
-		found[0].Fix = fmt.Sprintf("One Zone storage has no other target. Keep the pods in %s with node affinity, or add the mount option az=%[1]s.", a.fileSystem.Zone)
+	found := rules.ZonesCovered(a.fileSystem.ID, who, []string{zone}, zones, nil)
+	for i := range found {
+		found[i].Fix = cmp.Or(a.coverZone(zone, targets), found[i].Fix)
 	}
 	a.judge(linkTarget, found, describeTargets(targets), "the mount comes from "+a.client.String())
 	return nil
 }
 
-// spareSubnets only improves a fix, so it does without what it cannot read.
-func (e *exam) spareSubnets() map[string]string {
+// coverZone returns a precise fix for a zone without a mount target, or "" if it lacks the facts for one.
+func (e *exam) coverZone(zone string, targets []cloud.Target) string {
+	if e.fileSystem.Zone != "" {
+		return fmt.Sprintf("One Zone storage has no other target. Keep the pods in %s with node affinity, or add the mount option az=%[1]s.", e.fileSystem.Zone)
+	}
 	subnets, _ := e.clusterSubnets()
-	spare := map[string]string{}
+	var spare string
 	for _, subnet := range subnets {
-		if spare[subnet.Zone] == "" || slices.Contains(e.EKS.SubnetIDs, subnet.ID) {
-			spare[subnet.Zone] = subnet.ID
+		if subnet.Zone == zone && (spare == "" || slices.Contains(e.EKS.SubnetIDs, subnet.ID)) {
+			spare = subnet.ID
 		}
 	}
-	return spare
+	if spare == "" || len(targets) == 0 {
+		return ""
+	}
+	groupIDs, err := e.AWS.TargetGroups(e.ctx, targets[0].ID)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("Add a target in that zone where the file system is defined, or run: aws efs create-mount-target --file-system-id %s --subnet-id %s --security-groups %s",
+		e.fileSystem.ID, spare, strings.Join(groupIDs, " "))
 }
 
 func (e *exam) clusterSubnets() ([]cloud.Subnet, error) {

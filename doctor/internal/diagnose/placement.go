@@ -85,7 +85,7 @@ func (e *exam) candidates(pod *corev1.Pod, nodes []*corev1.Node) []client {
 	}
 	var places []client
 	switch {
-	case len(fargate) == 0 && (len(nodes) == 0 || pod != nil && wantsFargate(pod)):
+	case len(fargate) == 0 && (len(nodes) == 0 && e.suitsFargate() || pod != nil && wantsFargate(pod)):
 		places = e.futureFargate(pod)
 	case len(ec2) == 0 || pod != nil && wantsFargate(pod):
 		places = fargate

@@ -17,11 +17,15 @@ func (e *exam) checkPods() {
 		e.note(linkPod, "none uses the claim: checked for every zone and kind of node")
 	}
 	for _, pod := range e.pods {
+		place := "not scheduled"
+		if pod.Spec.NodeName != "" {
+			place = "on " + pod.Spec.NodeName
+		}
 		state := string(pod.Status.Phase)
 		if pod.DeletionTimestamp != nil {
 			state = "Terminating"
 		}
-		e.note(linkPod, "%s, %s on %s", pod.Name, state, cmp.Or(pod.Spec.NodeName, "no node"))
+		e.note(linkPod, "%s, %s, %s", pod.Name, state, place)
 		e.checkRejectedEarly(pod)
 		e.checkHandleUnique(pod)
 	}

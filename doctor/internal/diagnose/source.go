@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/eksefs/pulumi-eksefs/internal/finding"
 	"github.com/eksefs/pulumi-eksefs/internal/rules"
@@ -53,7 +54,7 @@ func (e *exam) readCSI() {
 	for _, f := range found {
 		evidence := map[finding.ID]string{
 			finding.HandleInvalid:         "volumeHandle is " + e.csi.Handle,
-			finding.AttributeRefused:      fmt.Sprintf("volumeAttributes are %v", e.csi.Attributes),
+			finding.AttributeRefused:      "volumeAttributes are " + labels.FormatLabels(e.csi.Attributes),
 			finding.CapabilityUnsupported: fmt.Sprintf("accessModes are %v", e.csi.AccessModes),
 			finding.MountOptionRefused:    fmt.Sprintf("mountOptions are %v", e.csi.Options),
 		}

@@ -86,8 +86,8 @@ func (e *exam) checkSymptoms() {
 		e.judge(linkDNS, failure(finding.NameUnresolved, e.mount.FileSystemID, "the node cannot resolve the file system's name, for a reason that no check found",
 			"A new mount target's name takes from 90 seconds to some minutes: wait. Otherwise make the VPC's own DNS servers forward amazonaws.com to the Amazon resolver."),
 			complaints...)
-	case len(failures) > 0:
-		e.judge(linkPod, failure(finding.MountFailing, e.namespace+"/"+e.name, "kubelet fails to mount the volume, for a reason that no check found",
+	case len(failures) > 0 && e.source != "":
+		e.judge(linkPod, failure(finding.MountFailing, e.source, "kubelet fails to mount the volume, for a reason that no check found",
 			"If you have just fixed something, wait two minutes for kubelet's next try. Otherwise look at network ACLs, routes and the node plugin's log."), complaints...)
 	case unbound && !e.hasFindingAt(linkClaim) && !e.waitsForPod():
 		e.judge(linkClaim, warning(finding.ClaimUnbound, e.claimObject(), "the claim is not Bound yet, and no check found why",

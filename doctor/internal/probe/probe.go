@@ -78,10 +78,11 @@ func (p *Prober) Run(ctx context.Context, request Request) (_ Outcome, err error
 
 func (p *Prober) await(ctx context.Context, pod *corev1.Pod, readOnly bool) (outcome Outcome, _ error) {
 	var mountFailure, obstacle string
-	err := wait.PollUntilContextTimeout(ctx, pollInterval, p.Timeout, true, func(ctx context.Context) (bool, error) {
+	// The calls take the outer context, so that the deadline does not end one and pass for its failure.
+	err := wait.PollUntilContextTimeout(ctx, pollInterval, p.Timeout, true, func(context.Context) (bool, error) {
 		current, err := p.Kube.Client.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
 		if err != nil {
-			return false, kube.Explain("get pods", pod.Namespace, err)
+			return false, fmt.Errorf("watching the probe's pod: %w", err)
 		}
 		pod = current
 		if outcome = finished(pod, readOnly); outcome.Mounted {
@@ -141,5 +142,5 @@ func (p *Prober) remove(ctx context.Context, pod *corev1.Pod) error {
 		return nil
 	}
 	fmt.Fprintf(p.Progress, "The probe's pod is still there. Run: kubectl delete pod -n %s %s\n", pod.Namespace, pod.Name)
-	return kube.Explain("delete pods", pod.Namespace, err)
+	return fmt.Errorf("deleting the probe's pod: %w", err)
 }

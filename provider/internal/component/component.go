@@ -142,12 +142,15 @@ func (c *component) remember(now memo.Observation) error {
 	now.Subject, now.Given = c.member.Name, c.given
 	now.Proposed = plan.Owner{ID: strings.ToLower(rand.Text()[:16]), BaseName: plan.BaseName(c.Name)}
 	var err error
+	if now.Facts.Route, err = c.route(now.Facts); err != nil {
+		return err
+	}
 	if c.memo, c.record, err = c.registerMemo("memo", now, c.Dependencies...); err != nil {
 		return err
 	}
 	c.isNew = c.record.Owner.ID == now.Proposed.ID
 	var stale finding.List
-	if !sameValues(c.given.AnsweredBy(c.record.Given), c.record.Given) {
+	if !c.record.Reflects(c.given) {
 		stale.Warn(finding.MemoNotTargeted, c.Name, "the update leaves out this component's memo, so its edits are not applied",
 			"Target the component itself, with --target-dependents.")
 	}
@@ -178,10 +181,4 @@ func (c *component) registerMemo(suffix string, now memo.Observation, after ...p
 		return nil, record, errUntargeted
 	}
 	return &registered, record, json.Unmarshal([]byte(*stored), &record)
-}
-
-func sameValues(a, b input.Given) bool {
-	left, _ := json.Marshal(input.Given{Values: a.Values})
-	right, _ := json.Marshal(input.Given{Values: b.Values})
-	return string(left) == string(right)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/eksefs/pulumi-eksefs/internal/memo"
+	"github.com/eksefs/pulumi-eksefs/internal/plan"
 	"github.com/eksefs/pulumi-eksefs/provider/internal/kube"
 )
 
@@ -31,6 +32,7 @@ type providerSettings struct {
 	pulumi.CustomResourceState
 	Kubeconfig pulumi.AnyOutput `pulumi:"kubeconfig"`
 	Context    pulumi.AnyOutput `pulumi:"context"`
+	Identifier pulumi.AnyOutput `pulumi:"clusterIdentifier"`
 	Profile    pulumi.AnyOutput `pulumi:"profile"`
 	// pulumi-aws v6 has one role, and v7 a chain.
 	AssumeRole  pulumi.AnyOutput `pulumi:"assumeRole"`
@@ -65,6 +67,38 @@ func (c *component) inheritedAccess() (*memo.Access, error) {
 	// A provider without a kubeconfig uses the ambient one. Passing such a provider is the user's own choice.
 	kubeconfig := cmp.Or(values[0], os.Getenv("KUBECONFIG"), "~/.kube/config")
 	return &memo.Access{Kubeconfig: kubeconfig, Context: cmp.Or(values[1], kube.CurrentContext(kubeconfig))}, nil
+}
+
+// usesInheritedCluster reports whether the component's Kubernetes children go through a provider of the program.
+func (c *component) usesInheritedCluster() bool {
+	return c.inherited("kubernetes") != nil && !c.given.Has("kubeconfig")
+}
+
+// clusterIdentifier is that of a Kubernetes provider that the component makes, or "" if the cluster is not known yet.
+func clusterIdentifier(cluster *plan.Cluster) string {
+	if cluster == nil {
+		return ""
+	}
+	return plan.Digest(cluster.ARN, cluster.Endpoint)
+}
+
+// route returns how the component's Kubernetes provider knows its cluster, or nil if that is not known yet.
+func (c *component) route(facts memo.Facts) (*memo.Route, error) {
+	if facts.Access == nil || facts.Cluster == nil {
+		return nil, nil
+	}
+	if !c.usesInheritedCluster() {
+		return &memo.Route{Identifier: clusterIdentifier(facts.Cluster), Address: kube.Address(*facts.Access)}, nil
+	}
+	values, known, err := c.readSettings("kubernetes", func(s *providerSettings) []any { return []any{s.Kubeconfig, s.Identifier} })
+	if err != nil || !known {
+		return nil, err
+	}
+	route := &memo.Route{Identifier: values[1]}
+	if ambient := values[0] == ""; !ambient {
+		route.Address = kube.Address(*facts.Access)
+	}
+	return route, nil
 }
 
 // awsCaller returns the profile and role of the component's AWS provider, or nil if they are not known yet.

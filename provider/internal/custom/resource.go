@@ -33,9 +33,9 @@ type behaviour interface {
 
 type resources map[string]behaviour
 
-// Provider serves the custom resources.
-func Provider() p.Provider {
-	all := resources{ReadyType: ready{}, MemoType: &memoResource{}, SettleType: settle{}, TeardownType: teardown{}}
+// Provider serves the custom resources to the engine at that address.
+func Provider(engine string) p.Provider {
+	all := resources{ReadyType: ready{}, MemoType: &memoResource{engine}, SettleType: settle{}, TeardownType: teardown{}}
 	return p.Provider{Check: all.check, Diff: diff, Create: all.create, Update: all.update, Read: read, Delete: all.delete}
 }
 

@@ -1,0 +1,128 @@
+package daytwo
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/efs"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/kms"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/eksefs/pulumi-eksefs/sandbox"
+	"github.com/eksefs/pulumi-eksefs/sandbox/awsfront"
+	"github.com/eksefs/pulumi-eksefs/sandbox/handmade"
+	"github.com/eksefs/pulumi-eksefs/tests/harness"
+)
+
+const (
+	clusterARN      = "arn:aws:eks:" + sandbox.Region + ":" + awsfront.AccountID + ":cluster/" + sandbox.ClusterName
+	instanceRoleARN = "arn:aws:iam::" + awsfront.AccountID + ":role/sandbox-node"
+)
+
+func uniqueName(prefix string) string { return prefix + strings.ToLower(rand.Text()[:8]) }
+
+func subnetIDs(hand *handmade.Builder) (ids []any) {
+	for _, zone := range hand.Zones() {
+		ids = append(ids, hand.Network.SubnetIDs[zone])
+	}
+	return ids
+}
+
+func kubeconfigText(t *testing.T, world *harness.World) string {
+	t.Helper()
+	text, err := os.ReadFile(world.Getenv("KUBECONFIG"))
+	require.NoError(t, err)
+	return string(text)
+}
+
+// newKey creates a KMS key, and returns two of its names.
+func newKey(t *testing.T, hand *handmade.Builder) (arn, alias string) {
+	t.Helper()
+	client := kms.NewFromConfig(hand.AWS)
+	key, err := client.CreateKey(t.Context(), &kms.CreateKeyInput{})
+	require.NoError(t, err)
+	alias = uniqueName("alias/")
+	_, err = client.CreateAlias(t.Context(), &kms.CreateAliasInput{AliasName: &alias, TargetKeyId: key.KeyMetadata.KeyId})
+	require.NoError(t, err)
+	return *key.KeyMetadata.Arn, alias
+}
+
+// newCluster creates an EKS cluster, with its OIDC provider, in the builder's VPC.
+func newCluster(t *testing.T, hand *handmade.Builder) (name, securityGroupID string) {
+	t.Helper()
+	name = uniqueName("cluster")
+	created, err := hand.EKS().CreateCluster(t.Context(), &eks.CreateClusterInput{
+		Name: &name, RoleArn: new(instanceRoleARN),
+		ResourcesVpcConfig: &ekstypes.VpcConfigRequest{SubnetIds: slices.Sorted(maps.Values(hand.Network.SubnetIDs))},
+	})
+	require.NoError(t, err)
+	_, err = hand.IAM().CreateOpenIDConnectProvider(t.Context(), &iam.CreateOpenIDConnectProviderInput{
+		Url: created.Cluster.Identity.Oidc.Issuer, ClientIDList: []string{"sts.amazonaws.com"},
+	})
+	require.NoError(t, err)
+	return name, *created.Cluster.ResourcesVpcConfig.ClusterSecurityGroupId
+}
+
+func newBoundary(t *testing.T, hand *handmade.Builder) string {
+	t.Helper()
+	created, err := hand.IAM().CreatePolicy(t.Context(), &iam.CreatePolicyInput{
+		PolicyName:     new(uniqueName("boundary")),
+		PolicyDocument: new(`{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"*","Resource":"*"}]}`),
+	})
+	require.NoError(t, err)
+	return *created.Policy.Arn
+}
+
+// fileSystemsOf lists the file systems that a stack has created and that still exist.
+func fileSystemsOf(t *testing.T, hand *handmade.Builder, stack *harness.Stack) (ids []string) {
+	t.Helper()
+	for pages := efs.NewDescribeFileSystemsPaginator(hand.EFS(), &efs.DescribeFileSystemsInput{}); pages.HasMorePages(); {
+		page, err := pages.NextPage(t.Context())
+		require.NoError(t, err)
+		for _, fs := range page.FileSystems {
+			if strings.Contains(asJSON(t, fs.Tags), `"`+harness.Project+"/"+stack.Name+`"`) {
+				ids = append(ids, *fs.FileSystemId)
+			}
+		}
+	}
+	return ids
+}
+
+func claimOf(t *testing.T, world *harness.World, volume harness.Outputs) *corev1.PersistentVolumeClaim {
+	t.Helper()
+	claim, err := world.Kube.CoreV1().PersistentVolumeClaims(volume.Text("namespace")).Get(t.Context(), volume.Text("claimName"), metav1.GetOptions{})
+	require.NoError(t, err)
+	require.Nil(t, claim.DeletionTimestamp, "the claim is being deleted")
+	return claim
+}
+
+// urnOf returns the URN of the first resource with this name, which for a volume is the volume itself.
+func urnOf(t *testing.T, state []apitype.ResourceV3, name string) string {
+	t.Helper()
+	i := slices.IndexFunc(state, func(r apitype.ResourceV3) bool { return r.URN.Name() == name })
+	require.NotEqual(t, -1, i, "the stack has no resource %s", name)
+	return string(state[i].URN)
+}
+
+func asJSON(t *testing.T, values ...any) string {
+	t.Helper()
+	encoded, err := json.Marshal(values)
+	require.NoError(t, err)
+	return string(encoded)
+}
+
+// harmful returns the steps that delete or replace anything but a provider, which holds no data and serves no pod.
+func harmful(result harness.Result) []harness.Step {
+	return slices.DeleteFunc(result.Destructive(), func(step harness.Step) bool { return strings.HasPrefix(step.Type, "pulumi:providers:") })
+}

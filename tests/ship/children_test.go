@@ -1,0 +1,83 @@
+package ship
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/eksefs/pulumi-eksefs/tests/harness"
+)
+
+// checkChildren compares the inputs of the children that the plugin registers by token with the SDKs' own.
+// A transform sees them as the plugin sent them, before a provider's Check adds to them.
+func (u user) checkChildren(t *testing.T) {
+	tokens := tokensIn(t, "provider/internal/component")
+	var mutex sync.Mutex
+	sent := map[string][]*shape{}
+	record := pulumi.Transforms([]pulumi.ResourceTransform{func(_ context.Context, child *pulumi.ResourceTransformArgs) *pulumi.ResourceTransformResult {
+		mutex.Lock()
+		defer mutex.Unlock()
+		sent[child.Type] = append(sent[child.Type], inputShape(child.Props))
+		return nil
+	}})
+
+	// A first preview does not know the release's name, so it does not fetch the chart.
+	repository := httptest.NewServer(http.NotFoundHandler())
+	defer repository.Close()
+	u.Stack(t).Preview(func(p *harness.Program) {
+		driver := p.Driver("efs", harness.Inputs{"chart": nil, "chartRepository": repository.URL, "dynamicProvisioning": true}, record)
+		after := pulumi.DependsOn([]pulumi.Resource{driver})
+		data := p.Volume("data", harness.Inputs{
+			"mountOptions": []any{"noatime"}, "labels": harness.Inputs{"team": "a"},
+			"network": harness.Inputs{"clientCidrs": []any{"10.1.0.0/16"}},
+			"storage": harness.Inputs{"availabilityZone": "us-east-1a"},
+		}, record, after)
+		p.StorageClass("class", harness.Inputs{"fileSystemId": data.FileSystemID, "mountOptions": []any{"noatime"}}, record, after)
+	})
+
+	for _, token := range tokens {
+		require.NotEmpty(t, sent[token], "the program registers no %s", token)
+		for _, declared := range declarations(t, token) {
+			require.NotNil(t, declared.arguments, token)
+			for _, inputs := range sent[token] {
+				require.NotEmpty(t, inputs.fields, token)
+				assert.Empty(t, inputs.misfits(declared.arguments, token), declared.sdk)
+			}
+		}
+	}
+	assert.True(t, slices.ContainsFunc(sent["kubernetes:core/v1:PersistentVolume"], func(volume *shape) bool {
+		return volume.fields["spec"].fields["csi"].fields["driver"] != nil
+	}), "nested inputs were not read")
+}
+
+// inputShape reads a resource's inputs. An output fits everything.
+func inputShape(input pulumi.Input) *shape {
+	switch typed := input.(type) {
+	case pulumi.Map:
+		fields := map[string]*shape{}
+		for name, value := range typed {
+			fields[name] = inputShape(value)
+		}
+		return &shape{kind: "object", fields: fields}
+	case pulumi.Array:
+		list := &shape{kind: "list"}
+		if len(typed) > 0 {
+			list.element = inputShape(typed[0])
+		}
+		return list
+	case pulumi.String:
+		return &shape{kind: "string"}
+	case pulumi.Bool:
+		return &shape{kind: "bool"}
+	case pulumi.Float64:
+		return &shape{kind: "number"}
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+package ship
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/yaml"
+
+	"github.com/eksefs/pulumi-eksefs/sandbox"
+	"github.com/eksefs/pulumi-eksefs/sandbox/mountcheck"
+)
+
+// example copies an example to a folder outside the checkout.
+func example(t *testing.T, name string) string {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS(inCheckout("examples", name))))
+	return dir
+}
+
+func (u user) deploy(t *testing.T, dir, program string, args ...string) {
+	t.Helper()
+	output := u.run(t, dir, program, args...)
+	assert.Contains(t, output, "eksefs:index:")
+	assert.NotRegexp(t, `warning:|error:`, output)
+}
+
+func (u user) deployTypeScript(t *testing.T) {
+	dir := example(t, "fargate-ts")
+	// The lock file keeps npm to the versions that the project is tested with.
+	copyInto(t, dir, "testdata/run_inline.ts", inCheckout("tools/node/package-lock.json"))
+	run(t, dir, "npm", "install", "--ignore-scripts", "--prefer-offline", "--no-audit", built(t, "dist", npmTarball))
+	run(t, dir, "node_modules/.bin/tsc")
+
+	u.newStack(t, dir)
+	subnets, err := json.Marshal(slices.Collect(maps.Values(u.Front().Network().SubnetIDs)))
+	require.NoError(t, err)
+	u.run(t, dir, "pulumi", "config", "set", "privateSubnetIds", string(subnets))
+	u.deploy(t, dir, "node", "run_inline.js", "fargate", stackName)
+	u.requireWorking(t, sandbox.Fargate, 1, 0)
+}
+
+func (u user) deployPython(t *testing.T) {
+	dir := example(t, "shared-python")
+	copyInto(t, dir, "testdata/run_inline.py")
+	run(t, dir, "python3", "-m", "venv", "--without-pip", "venv")
+	run(t, dir, built(t, ".build/python/bin/pip"), "--python", "venv", "install", "--no-compile",
+		"--constraint", inCheckout("tools/python/requirements.txt"), "--requirement", "requirements.txt", built(t, "dist", wheel))
+
+	u.newStack(t, dir)
+	u.deploy(t, dir, filepath.Join(dir, "venv/bin/python"), "run_inline.py", "shared", stackName)
+	u.requireWorking(t, "", 1, 1)
+}
+
+func (u user) deployGo(t *testing.T) {
+	dir := example(t, "tenants-go")
+	run(t, dir, "go", "mod", "edit", "-replace", module+"/sdk="+inCheckout("sdk"))
+	tenants := filepath.Join(dir, "tenants")
+	run(t, dir, "go", "build", "-ldflags=-s -w", "-o", tenants)
+
+	u.atEnd(t, dir, tenants, "remove-platform")
+	u.atEnd(t, dir, tenants, "remove", "blue")
+	u.deploy(t, dir, tenants, "-cluster", sandbox.ClusterName, "-chart", u.Getenv("SANDBOX_CHART"), "-dns-settle-seconds", "0", "add", "red", "blue")
+	u.run(t, dir, tenants, "remove", "red")
+	u.requireWorking(t, "", 1, 0)
+}
+
+func (u user) deployDynamic(t *testing.T) {
+	dir := example(t, "dynamic-yaml")
+	u.newStack(t, dir)
+	// The sandbox runs no pod, so the controller's part is played from here.
+	provisioned := make(chan error, 1)
+	go func() {
+		provisioned <- wait.PollUntilContextCancel(t.Context(), time.Second, false, func(ctx context.Context) (bool, error) {
+			claims, err := u.Kube.CoreV1().PersistentVolumeClaims("default").List(ctx, metav1.ListOptions{})
+			if err != nil || len(claims.Items) == 0 {
+				return false, err
+			}
+			return true, mountcheck.Provision(ctx, u.Env(), "default", claims.Items[0].Name)
+		})
+	}()
+	u.run(t, dir, "pulumi", "up", "--yes", "--skip-preview")
+	require.NoError(t, <-provisioned)
+	u.requireWorking(t, sandbox.EC2, 1, 0)
+}
+
+func clone(t *testing.T) string {
+	dir := t.TempDir()
+	run(t, "", "git", "clone", "--quiet", "--depth=1", "file://"+inCheckout(), dir)
+	return dir
+}
+
+// deployFromSource builds the last commit as Pulumi's Go host does: `go build`, without flags, beside PulumiPlugin.yaml.
+func (u user) deployFromSource(t *testing.T) {
+	source := clone(t)
+	var plugin struct{ Runtime string }
+	require.NoError(t, yaml.UnmarshalStrict([]byte(read(t, filepath.Join(source, "PulumiPlugin.yaml"))), &plugin))
+	require.Equal(t, "go", plugin.Runtime)
+	run(t, source, "go", "build", "-o", "pulumi-resource-eksefs")
+	u.installPlugin(t, filepath.Join(source, "pulumi-resource-eksefs"))
+
+	dir := example(t, "quickstart-yaml")
+	u.newStack(t, dir)
+	u.deploy(t, dir, "pulumi", "up", "--yes", "--skip-preview")
+	u.requireWorking(t, "", 1, 0)
+}
+
+func (u user) addPackage(t *testing.T) {
+	if _, err := exec.LookPath("pulumi-language-go"); err != nil {
+		t.Skip("`pulumi package add` needs pulumi-language-go: put an official Pulumi release on PATH")
+	}
+	dir := example(t, "quickstart-yaml")
+	u.run(t, dir, "pulumi", "package", "add", clone(t))
+	assert.Contains(t, read(t, filepath.Join(dir, "Pulumi.yaml")), "packages:")
+	u.newStack(t, dir)
+	assert.Contains(t, u.run(t, dir, "pulumi", "preview"), volumeToken)
+}
+
+func (u user) runDemo(t *testing.T) {
+	output := u.run(t, t.TempDir(), inCheckout("scripts/demo.sh"))
+	assert.Regexp(t, `(?s)claimName.*fargate.*us-east-1c.*ec2.*us-east-1c.*deleted`, output)
+	assert.NotRegexp(t, `warning:|error:`, output)
+}
