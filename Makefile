@@ -86,11 +86,11 @@ unit: need-go ## Run the tests that need no sandbox
 integration: tools build dist-host ## Run the tests of sandbox/, doctor/ and tests/
 	status=0; for module in $(INTEGRATION_MODULES); do go -C $$module $(GO_TEST) -count 1 -timeout 40m ./... || status=1; done; exit $$status
 
-soak: tools build ## Run the fault tests at full length
-	EKSEFS_SOAK=1 go -C tests $(GO_TEST) -count 1 -timeout 0 -v ./faults/...
+soak: tools build ## Run the fault and property tests at full length
+	EKSEFS_SOAK=1 go -C tests $(GO_TEST) -count 1 -timeout 0 -p 1 -parallel 4 -v ./faults ./properties
 
 bench: tools build ## Measure deployments in the sandbox
-	go -C tests test ./bench -v -run '^$$' -bench . -benchtime 1x -timeout 0
+	go -C tests $(GO_TEST) ./bench -v -run '^$$' -bench . -benchtime 1x -timeout 0
 
 test-aws: need-pulumi need-aws need-kubectl plugin ## Test on a real cluster, at your cost: make test-aws CLUSTER=name
 	@scripts/test_aws.sh

@@ -95,6 +95,7 @@ func TestProbeEndings(t *testing.T) {
 		ended := run.wait(t)
 		assert.Equal(t, ending.status, ended.status, ending.name)
 		assert.Contains(t, ended.stdout, ending.says, ending.name)
+		assert.Equal(t, ending.status == report.ExitFindings, strings.Contains(ended.stdout, string(finding.ProbeFailed)), ending.name)
 		s.expectRemoved(setup.Namespace)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -62,7 +63,11 @@ func (g Given) IsSecret(paths ...string) bool {
 // Redact hides the text of secret inputs in a message, however it has been cased or clipped of slashes since.
 func (g Given) Redact(message string) string {
 	for _, path := range g.Secret {
-		for _, text := range append(g.Strings(path), g.String(path, "")) {
+		for _, value := range asList(g.Values[path]) {
+			text, _ := value.(string)
+			if number, isNumber := value.(float64); isNumber {
+				text = strconv.FormatFloat(number, 'f', -1, 64)
+			}
 			// Anything shorter would match within ordinary words.
 			if text = strings.Trim(text, "/"); len(text) > 3 && len(text) <= len(message) {
 				message = regexp.MustCompile("(?i)"+regexp.QuoteMeta(strings.ToValidUTF8(text, ""))).ReplaceAllLiteralString(message, "[secret]")

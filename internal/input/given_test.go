@@ -22,8 +22,9 @@ func TestPathsCoverWhatIsBeneathThemOnly(t *testing.T) {
 
 func TestRedactHidesSecretsAsTheyWereNormalised(t *testing.T) {
 	given := Given{
-		Values: map[string]any{"path": "Tenant.A/", "mountOptions": []any{"port=1234"}, "namespace": "public"},
-		Secret: []string{"path", "mountOptions"},
+		Values: map[string]any{"path": "Tenant.A/", "mountOptions": []any{"port=1234"}, "namespace": "public", "uid": 719300001.0},
+		Secret: []string{"path", "mountOptions", "uid"},
 	}
 	assert.Equal(t, "/[secret] in public with [secret], not tenantxa", given.Redact("/tenant.a in public with port=1234, not tenantxa"))
+	assert.Equal(t, "owned by [secret]:[secret]", given.Redact("owned by 719300001:719300001"))
 }

@@ -34,7 +34,7 @@ func (r *Record) confirm(old Record, pending changes, confirmation string) (foun
 	for _, c := range pending {
 		parts = append(parts, c.input, c.from, c.to, c.effect)
 		inputs = append(inputs, c.input)
-		if r.Given.IsSecret(c.input) || old.Given.IsSecret(c.input) {
+		if spec.IsSecret(r.Given, c.input) || spec.IsSecret(old.Given, c.input) {
 			c.from, c.to = "[secret]", "[secret]"
 		}
 		causes = append(causes, fmt.Sprintf("%s changes from %s to %s, so %s", c.input, c.from, c.to, c.effect))

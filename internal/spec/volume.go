@@ -105,6 +105,11 @@ func (p *parser) accessPoint(readOnly bool) *AccessPoint {
 	return point
 }
 
+// IsSecret reports whether an input is secret, or takes its default from one that is.
+func IsSecret(given input.Given, path string) bool {
+	return given.IsSecret(path) || path == "gid" && !given.Has(path) && given.IsSecret("uid")
+}
+
 func (p *parser) judgeDirectory(point *AccessPoint, existing, write bool) {
 	const rootFix = "Use a path beneath it, or set uid 0, or set enforceIdentity false."
 	switch {

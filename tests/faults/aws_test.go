@@ -115,7 +115,7 @@ func TestAFaultAtEachAWSWrite(t *testing.T) {
 	phases := record(t, w)
 
 	// Lost responses are the faults that leave something behind, so every run meets all of them once.
-	t.Run("the first response of every action is lost", func(t *testing.T) {
+	survived := t.Run("the first response of every action is lost", func(t *testing.T) {
 		stack := w.Stack(t)
 		for _, p := range phases {
 			var faults []awsfront.Fault
@@ -127,6 +127,8 @@ func TestAFaultAtEachAWSWrite(t *testing.T) {
 			p.survive(t, w, stack, faults...)
 		}
 	})
+
+	require.True(t, survived, "what it left behind would fail the trials")
 
 	var trials []trial
 	points := 0

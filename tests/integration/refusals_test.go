@@ -45,10 +45,12 @@ func TestRefusedAtPreview(t *testing.T) {
 		ClusterName: new("with-nodes"), NodegroupName: new("workers"), NodeRole: new(clusterRoleARN), Subnets: seededSubnets(world),
 	})
 	require.NoError(t, err)
-	const absent = "0123456789abcdef0"
+	const absent, blind = "0123456789abcdef0", "may-not-read-clusters"
+	defer world.Front().DenyKey(blind, "eks:*")()
 
 	for _, refused := range []refusal{
 		{"a misspelt cluster", volumeWith(inputs{"clusterName": "sandbx"}), []string{"cluster-not-found"}, "Did you mean sandbox?"},
+		{"a cluster that may not be read", func(p *program) { p.Volume("data", nil, signedAs(p, blind)) }, []string{"lookup-failed"}, "allow them eks:DescribeCluster"},
 		{"a cluster in another region", volumeWith(inputs{"clusterName": "arn:aws:eks:eu-west-1:" + awsfront.AccountID + ":cluster/sandbox"}),
 			[]string{"region-mismatch"}, "provider for eu-west-1"},
 		{"all of a new file system's problems together", volumeWith(inputs{

@@ -41,16 +41,20 @@ func (m *memoResource) check(_ context.Context, urn resource.URN, old, inputs pr
 		return old, unreadable("only this package's components can create a memo", "Remove it from the program.")
 	}
 	var former *memo.Record
-	if stored := text(old, RecordKey); stored == "" {
+	if stored := text(old, RecordKey); stored != "" {
+		if err := json.Unmarshal([]byte(stored), &former); err != nil || former == nil {
+			return old, unreadable("the stack's record of this component is damaged", "Restore the state from the stack's history.")
+		}
+		if former.Format > memo.Format {
+			return old, unreadable(fmt.Sprintf("a newer plugin wrote this record, in format %d", former.Format), "Use that version of the package, or a later one.")
+		}
+	}
+	next, found := memo.Advance(former, now)
+	if former == nil && found.Refusals() == nil {
 		if err := os.MkdirAll(m.freshMark(urn), 0o700); err != nil {
 			return old, unreadable(err.Error(), "Set TMPDIR to a folder that Pulumi may write to.")
 		}
-	} else if err := json.Unmarshal([]byte(stored), &former); err != nil || former == nil {
-		return old, unreadable("the stack's record of this component is damaged", "Restore the state from the stack's history.")
-	} else if former.Format > memo.Format {
-		return old, unreadable(fmt.Sprintf("a newer plugin wrote this record, in format %d", former.Format), "Use that version of the package, or a later one.")
 	}
-	next, found := memo.Advance(former, now)
 	encoded, err := json.Marshal(next)
 	if err != nil {
 		return old, unreadable(err.Error(), "Report this as a bug.")

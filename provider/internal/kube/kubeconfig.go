@@ -30,7 +30,7 @@ var eksHost = regexp.MustCompile(`(?i)(\.eks\.amazonaws\.com(\.cn)?|eks[\w.-]*\.
 // IsText tells a kubeconfig's text from its path.
 func IsText(kubeconfig string) bool {
 	trimmed := input.Trim(kubeconfig)
-	return strings.Contains(trimmed, "\n") || strings.HasPrefix(trimmed, "{")
+	return strings.ContainsAny(trimmed, "\r\n") || strings.HasPrefix(trimmed, "{")
 }
 
 func invalid(cause, fix string) finding.List {
@@ -52,7 +52,7 @@ func load(kubeconfig string) (*api.Config, finding.List) {
 			"Give the kubeconfig's text, not encoded, or a path that is absolute or relative to the Pulumi project.")
 	case err != nil:
 		return nil, invalid("it is not a kubeconfig in JSON or YAML"+yamlLine.FindString(err.Error()),
-			"Test it with: kubectl --kubeconfig FILE config view.")
+			"It needs apiVersion v1 and kind Config. Test it with: kubectl --kubeconfig FILE config view.")
 	case len(config.Contexts) == 0:
 		return nil, invalid("it has no context", "Write one with: aws eks update-kubeconfig --name CLUSTER.")
 	}

@@ -50,6 +50,7 @@ func TestKubeconfigsAsPeopleSaveThemGiveOneResult(t *testing.T) {
 	require.NoError(t, err)
 	for name, text := range map[string]string{
 		"CRLF":                   edited("\n", "\r\n"),
+		"CR":                     edited("\n", "\r"),
 		"BOM":                    "\ufeff" + threeContexts,
 		"JSON":                   string(asJSON),
 		"JSON with a BOM":        "\ufeff" + string(asJSON) + "\r\n",

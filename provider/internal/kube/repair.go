@@ -10,22 +10,23 @@ import (
 )
 
 // FreeVolume lets a PersistentVolume bind again after its claim was deleted: Kubernetes keeps it for that claim's
-// UID, so a new claim of the same name would stay Pending. The reservation by name stays.
+// UID, so a new claim of the same name would stay Pending. The reservation by name stays. What cannot be read is left alone.
 func (c *Client) FreeVolume(ctx context.Context, name string) error {
 	const volumes = "/api/v1/persistentvolumes"
 	volume, err := decode[corev1.PersistentVolume](ctx, c.get(volumes, name))
-	if err != nil {
-		return unlessAbsent(err)
-	}
-	reserved := volume.Spec.ClaimRef
-	if reserved == nil || reserved.UID == "" {
+	if released := err == nil && c.claimIsGone(ctx, volume.Spec.ClaimRef); !released {
 		return nil
-	}
-	if claim, err := c.Claim(ctx, reserved.Namespace, reserved.Name); err != nil || claim != nil && claim.UID == reserved.UID {
-		return err
 	}
 	patch := []byte(`{"spec":{"claimRef":{"uid":null,"resourceVersion":null}}}`)
 	return c.rest.Patch(types.MergePatchType).AbsPath(volumes, name).Body(patch).Do(ctx).Error()
+}
+
+func (c *Client) claimIsGone(ctx context.Context, reserved *corev1.ObjectReference) bool {
+	if reserved == nil || reserved.UID == "" {
+		return false
+	}
+	claim, err := c.Claim(ctx, reserved.Namespace, reserved.Name)
+	return err == nil && (claim == nil || claim.UID != reserved.UID)
 }
 
 // ForgetInterrupted removes Helm's record of an operation that never ended, which blocks every later one.
