@@ -226,3 +226,12 @@ func TestRouteToTheSameCluster(t *testing.T) {
 		assert.Empty(t, refusals(old, after), "%s, to another cluster", name)
 	}
 }
+
+func TestThroughputLeavesElasticOnlyAfterArchiveIsOff(t *testing.T) {
+	bursting := inputs{"storage": inputs{"throughputMode": "bursting"}}
+	for _, member := range []input.Member{spec.VolumeMember, spec.FileSystemMember} {
+		archiving := accepted(t, nil, observe(t, member, inputs{"storage": inputs{"archiveAfterDays": 90.0}}))
+		assert.Equal(t, []finding.ID{finding.LifecycleInvalid}, refusals(archiving, observe(t, member, bursting)).IDs())
+		accepted(t, accepted(t, archiving, observe(t, member)), observe(t, member, bursting))
+	}
+}

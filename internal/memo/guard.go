@@ -57,8 +57,17 @@ func (r *Record) advanceStandalone(old *Record, now Observation) finding.List {
 	}
 	was, _ := spec.ParseFileSystem(old.Given)
 	pending, refused := r.sourceChanges(*old, source{&was, was.AttachID}, source{&fs, fs.AttachID})
-	if found.Add(refused); refused == nil {
+	if found.Add(refused, leavesArchiveFirst(&was, &fs)); refused == nil {
 		found.Add(r.confirm(*old, pending, fs.Confirmation))
+	}
+	return found
+}
+
+// leavesArchiveFirst refuses an edit that EFS would stop halfway: the AWS provider sets throughput before lifecycle.
+func leavesArchiveFirst(was, is *spec.FileSystem) (found finding.List) {
+	if was != nil && is != nil && was.Storage.ArchiveDays > 0 && is.Storage.ThroughputMode != spec.Elastic {
+		found.Refuse(finding.LifecycleInvalid, "storage.throughputMode", "the file system still moves files to Archive, which needs elastic throughput",
+			"Remove storage.archiveAfterDays in one update, and change the mode in the next.")
 	}
 	return found
 }

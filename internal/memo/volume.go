@@ -25,7 +25,7 @@ func (r *Record) advanceVolume(old *Record, now Observation) (found finding.List
 		refused.Refuse(finding.FileSystemInUse, "accessPointId",
 			is.AccessPointID+" is the access point that this volume manages, and the edit would delete it", "Undo the edit.")
 	}
-	if found.Add(refused); refused == nil {
+	if found.Add(refused, leavesArchiveFirst(was.Nested, is.Nested)); refused == nil {
 		found.Add(r.confirm(*old, slices.Concat(pending, viewChanges(was, is)), is.Confirmation))
 	}
 

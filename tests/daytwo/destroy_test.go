@@ -90,18 +90,24 @@ func requireRemoved(t *testing.T, world *harness.World, volume harness.Outputs) 
 	require.True(t, apierrors.IsNotFound(err), "the claim: %v", err)
 }
 
-// destroyWithoutCluster cuts the cluster off, and then follows the failed destroy's advice to the letter.
+// destroyWithoutCluster takes the API server away, and then follows each failed destroy's advice to the letter.
 func destroyWithoutCluster(t *testing.T, world *harness.World, stack *harness.Stack) {
 	t.Helper()
 	fileSystems := fileSystemsOf(t, world.ByHand(t), stack)
-	world.CutAPI()
+	// The provider gives up at once on a 404, as on a name that no longer resolves. It would retry resets for a minute.
+	world.StallAPI()
 	failed := stack.Try("destroy", nil)
 	require.Error(t, failed.Err, failed.Text)
 	require.Empty(t, failed.StepsOn(":MountTarget"), "a passing outage must not cut the pods off")
+	// The workload goes first, so the first advice is its provider's. That does not cover the Helm release.
+	require.Contains(t, failed.Text, `PULUMI_K8S_DELETE_UNREACHABLE environment variable set to "true"`)
+	stack.Env = []string{"PULUMI_K8S_DELETE_UNREACHABLE=true"}
+	failed = stack.Try("destroy", nil)
+	require.Error(t, failed.Err, failed.Text)
 	advice := regexp.MustCompile(`finish with: (\S+=\S+) pulumi destroy (.*) \[cluster-gone\]`).FindStringSubmatch(strings.Join(failed.Warnings, "\n"))
 	require.NotNil(t, advice, failed.Text)
 
-	stack.Env = append(stack.Env, advice[1])
+	stack.Env = []string{advice[1]}
 	stack.Destroy(strings.Fields(advice[2])...)
 	require.Empty(t, stack.Resources())
 	require.ElementsMatch(t, fileSystems, fileSystemsOf(t, world.ByHand(t), stack))

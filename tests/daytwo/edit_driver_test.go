@@ -75,7 +75,8 @@ var addonStage = stage{
 	components: []component{
 		{name: "efs", member: driverMember, inputs: Inputs{"method": "addon", "dynamicProvisioning": true}},
 		tenant("data", nil),
-		class("kept"), class("laid"), class("moved"), class("reclaimed"), class("named"),
+		{name: "kept", member: classMember, inputs: Inputs{"fileSystemId": "<home>"}},
+		class("laid"), class("moved"), class("reclaimed"), class("named"),
 	},
 	edits: slices.Concat(connectionEdits("kept"), []edit{
 		{on: "efs", round: 1, path: "addonVersion", to: "v3.4.2-eksbuild.1", want: inPlace, shows: gains(driverInAWS, "v3.4.2-eksbuild.1")},

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
-
 	"github.com/eksefs/pulumi-eksefs/sandbox"
 	"github.com/eksefs/pulumi-eksefs/sandbox/handmade"
 	"github.com/eksefs/pulumi-eksefs/tests/harness"
@@ -16,12 +14,15 @@ func tenant(name string, inputs Inputs) component {
 	return component{name, volumeMember, Inputs{"fileSystemId": "<home>", "path": "/" + name}.With(inputs), true}
 }
 
-var onEC2Only = Inputs{"skipChecks": []any{"iam-on-fargate"}}
+var (
+	onEC2Only = Inputs{"skipChecks": []any{"iam-on-fargate"}}
+	archiving = Inputs{"storage": Inputs{"archiveAfterDays": 90}}
+)
 
 var volumeStage = stage{
 	components: []component{
-		{name: "own", member: volumeMember},
-		{name: "shared", member: fileSystemMember},
+		{name: "own", member: volumeMember, inputs: archiving},
+		{name: "shared", member: fileSystemMember, inputs: archiving},
 		tenant("guest", onEC2Only.With(Inputs{"fileSystemId": fileSystemOf("shared"), "iam": true})),
 		tenant("a", nil), tenant("b", nil), tenant("c", nil),
 		tenant("fixed", Inputs{"claimName": "uploads"}),
@@ -99,7 +100,7 @@ func fileSystemEdits(on string) []edit {
 		{on: on, round: 1, path: "network.dnsSettleSeconds", to: 3599, want: noEffect, shows: gains(state, `dnsSettleSeconds\\\":3599`),
 			note: "It applies to the next new mount target."},
 		{on: on, round: 1, path: "storage.infrequentAccessAfterDays", to: 30, want: inPlace, shows: gains(fileSystem, `"TransitionToIA":"AFTER_30_DAYS"`)},
-		{on: on, round: 1, path: "storage.archiveAfterDays", to: 90, want: inPlace, shows: gains(fileSystem, `"TransitionToArchive":"AFTER_90_DAYS"`)},
+		{on: on, round: 1, path: "storage.archiveAfterDays", to: nil, want: inPlace, shows: loses(fileSystem, `"TransitionToArchive":"AFTER_90_DAYS"`)},
 		{on: on, round: 1, path: "storage.returnOnAccess", to: true, want: inPlace, shows: gains(fileSystem, "AFTER_1_ACCESS")},
 		{on: on, round: 1, path: "storage.backups", to: false, want: inPlace, shows: gains(fileSystem, `"Status":"DISABLED"`)},
 		{on: on, round: 1, path: "storage.deletionPolicy", to: "delete", want: inPlace, shows: loses(state, `-file-system":true`),
@@ -107,12 +108,12 @@ func fileSystemEdits(on string) []edit {
 		{on: on, round: 1, path: "access.allowRoot", to: true, want: inPlace, shows: gains(fileSystem, "EksefsRoot")},
 		{on: on, round: 1, path: "access.policyStatements", want: inPlace, shows: gains(fileSystem, "Auditors"),
 			to: `{"Sid":"Auditors","Effect":"Allow","Principal":{"AWS":"` + instanceRoleARN + `"},"Action":"elasticfilesystem:ClientMount"}`},
-		{on: on, round: 1, path: "storage.kmsKeyId", to: "<key>", refusal: immutable, change: "To another key",
-			note: "Another name of the same key has no effect."},
-		{on: on, round: 1, path: "storage.availabilityZone", to: "us-east-1a", refusal: immutable},
 
+		{on: on, round: 2, path: "storage.kmsKeyId", to: "<key>", refusal: immutable, change: "To another key",
+			note: "Another name of the same key has no effect."},
+		{on: on, round: 2, path: "storage.availabilityZone", to: "us-east-1a", refusal: immutable},
 		{on: on, round: 2, path: "storage.throughputMode", to: "provisioned", want: inPlace, shows: gains(fileSystem, `"ThroughputMode":"provisioned"`),
-			also: Inputs{"storage": Inputs{"archiveAfterDays": nil}}, note: "AWS lets you leave `provisioned` only 24 hours after its last change."},
+			note: "Remove `archiveAfterDays` in an earlier update. AWS lets you leave `provisioned` only 24 hours after its last change."},
 		{on: on, round: 2, path: "storage.provisionedMibps", to: 16, want: inPlace, shows: gains(fileSystem, `"ProvisionedThroughputInMibps":16`),
 			note: "AWS lets you lower it only 24 hours after its last change."},
 		{on: on, round: 2, path: "network.subnetIds", to: []any{"<spare subnet>", "<us-east-1b>", "<us-east-1c>"},
@@ -156,8 +157,6 @@ func TestVolumeEdits(t *testing.T) {
 	}
 	fixtures["key"], _ = newKey(t, hand)
 	fixtures["neighbour"], fixtures["neighbour's group"] = newCluster(t, hand)
-	fixtures["spare subnet"] = *must(hand.EC2().CreateSubnet(t.Context(), &ec2.CreateSubnetInput{
-		VpcId: &hand.Network.VpcID, AvailabilityZone: new("us-east-1a"), CidrBlock: new("10.0.200.0/24"),
-	}))(t).Subnet.SubnetId
+	fixtures["spare subnet"] = spareSubnet(t, hand, "us-east-1a", 200)
 	newScene(t, world, volumeStage, fixtures).play(t)
 }

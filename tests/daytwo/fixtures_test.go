@@ -3,12 +3,14 @@ package daytwo
 import (
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/efs"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
@@ -37,6 +39,14 @@ func subnetIDs(hand *handmade.Builder) (ids []any) {
 		ids = append(ids, hand.Network.SubnetIDs[zone])
 	}
 	return ids
+}
+
+// spareSubnet creates a subnet that is not the cluster's, with the range 10.0.octet.0/24.
+func spareSubnet(t *testing.T, hand *handmade.Builder, zone string, octet int) string {
+	t.Helper()
+	return *must(hand.EC2().CreateSubnet(t.Context(), &ec2.CreateSubnetInput{
+		VpcId: &hand.Network.VpcID, AvailabilityZone: &zone, CidrBlock: new(fmt.Sprintf("10.0.%d.0/24", octet)),
+	}))(t).Subnet.SubnetId
 }
 
 func kubeconfigText(t *testing.T, world *harness.World) string {
@@ -122,7 +132,7 @@ func asJSON(t *testing.T, values ...any) string {
 	return string(encoded)
 }
 
-// harmful returns the steps that delete or replace anything but a provider, which holds no data and serves no pod.
+// harmful returns the steps that delete or replace anything but a provider or the stack's own node, which hold no data and serve no pod.
 func harmful(result harness.Result) []harness.Step {
-	return slices.DeleteFunc(result.Destructive(), func(step harness.Step) bool { return strings.HasPrefix(step.Type, "pulumi:providers:") })
+	return slices.DeleteFunc(result.Destructive(), func(step harness.Step) bool { return strings.HasPrefix(step.Type, "pulumi:") })
 }

@@ -73,7 +73,7 @@ func everyInput() (withHelm, withAddon []component) {
 			}},
 		}, []component{
 			{name: "addon", member: driverMember, inputs: driver.With(Inputs{
-				"method": "addon", "identity": "irsa", "addonVersion": "<add-on version>", "controllerRoleArn": "<controller role>",
+				"method": "addon", "identity": "irsa", "iamMounts": false, "addonVersion": "<add-on version>", "controllerRoleArn": "<controller role>",
 			})},
 			{name: "grouped", member: classMember, sharesProvider: true, inputs: common.With(Inputs{"fileSystemId": "<class's file system>", "gid": "<gid>"})},
 		}
@@ -151,7 +151,10 @@ func TestIsolation(t *testing.T) {
 	withHelm, withAddon := everyInput()
 	for i, components := range [][]component{withHelm, withAddon} {
 		t.Run(fmt.Sprint("stack ", i+1), func(t *testing.T) {
-			stack := world.Stack(t)
+			stack, hidden := world.Stack(t), maps.Clone(s.fixtures)
+			if components[0].inputs["method"] == "addon" {
+				delete(hidden, "cluster") // It is part of the add-on's ID.
+			}
 			stack.CLI("config", "set", "--path", "pulumi:disable-default-providers[0]", "*")
 			in := func(as form) func(*harness.Program) { return explicitProgram(s, components, as) }
 
@@ -160,9 +163,9 @@ func TestIsolation(t *testing.T) {
 
 			printed := stack.Up(in(secret), "--diff").RequireQuiet(t).Text
 			s.requireEveryClaimMounts(t, components)
-			assertSecretsHidden(t, s.fixtures, stack.Resources())
+			assertSecretsHidden(t, hidden, stack.Resources())
 			printed += stack.Refresh("--diff").RequireQuiet(t).Text
-			assertSecretsHidden(t, s.fixtures, stack.Resources())
+			assertSecretsHidden(t, hidden, stack.Resources())
 			stack.RequireSettled(in(secret))
 
 			// The gate is no component and has no memo, so an unknown input shows as its update.
@@ -172,7 +175,7 @@ func TestIsolation(t *testing.T) {
 			result = stack.Preview(in(literal), "--diff").RequireQuiet(t)
 			assert.Empty(t, result.Destructive(), result.Text)
 
-			assertNotPrinted(t, s.fixtures, printed+stack.Destroy("--diff").RequireQuiet(t).Text)
+			assertNotPrinted(t, hidden, printed+stack.Destroy("--diff").RequireQuiet(t).Text)
 		})
 	}
 }
@@ -214,6 +217,9 @@ func canaries(t *testing.T, world *harness.World) map[string]string {
 	}
 	fixtures["kubeconfig text"] = strings.NewReplacer("- "+sandbox.ClusterName+"\n", "- "+cluster+"\n", ": "+sandbox.ClusterName+"\n", ": "+fixtures["context"]+"\n").
 		Replace(kubeconfigText(t, world))
-	maps.Copy(fixtures, hand.Network.SubnetIDs)
+	// The components that are given no subnets choose the cluster's, which are no secret to them.
+	for i, zone := range hand.Zones() {
+		fixtures[zone] = spareSubnet(t, hand, zone, 200+i)
+	}
 	return fixtures
 }

@@ -14,7 +14,10 @@ import (
 )
 
 // inTheOpen lists the canaries that Pulumi cannot hide, as they become a resource's ID, name or option.
-var inTheOpen = []string{}
+// docs/installation-configuration.md has the same list.
+var inTheOpen = []string{
+	"attached", "also attached", "client group", "client range", "claim", "claim's namespace", "driver's namespace", "class", "timeout",
+}
 
 func assertSecretsHidden(t *testing.T, canaries map[string]string, resources []apitype.ResourceV3) {
 	t.Helper()

@@ -14,6 +14,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
 
 	"github.com/eksefs/pulumi-eksefs/sandbox"
 	"github.com/eksefs/pulumi-eksefs/sandbox/handmade"
@@ -92,8 +93,11 @@ func previewFrom(t *testing.T, recorded string) harness.Result {
 	for placeholder, value := range localValues(t, world, stack, world.ByHand(t).FileSystem(handmade.FileSystemSpec{}).ID) {
 		recorded = strings.ReplaceAll(recorded, placeholder, value)
 	}
+	var settings struct{ EncryptionSalt string }
+	require.NoError(t, yaml.Unmarshal(must(os.ReadFile(filepath.Join(stack.Dir, "Pulumi."+stack.Name+".yaml")))(t), &settings))
+	const export = `{"version": 3, "deployment": {"secrets_providers": {"type": "passphrase", "state": {"salt": %q}}, "resources": %s}}`
 	file := filepath.Join(stack.Dir, "state.json")
-	require.NoError(t, os.WriteFile(file, fmt.Appendf(nil, `{"version": 3, "deployment": {"resources": %s}}`, recorded), 0o600))
+	require.NoError(t, os.WriteFile(file, fmt.Appendf(nil, export, settings.EncryptionSalt, recorded), 0o600))
 	stack.CLI("stack", "import", "--file", file)
 	return stack.Preview(upgradedProgram)
 }

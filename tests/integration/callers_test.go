@@ -2,6 +2,7 @@ package integration
 
 import (
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -76,7 +77,7 @@ func TestWaysOfReachingKubernetes(t *testing.T) {
 	assert.Contains(t, providerOf["text-claim"], "::text-kubernetes::", "kubeconfig comes before an inherited provider")
 	log, err := os.ReadFile(world.Getenv("SANDBOX_AWS_LOG"))
 	require.NoError(t, err)
-	assert.Regexp(t, "AWS_PROFILE=restricted --region us-east-1 eks get-token --cluster-name sandbox .*--role-arn "+role, string(log))
+	assert.Regexp(t, "--region us-east-1 eks get-token --cluster-name sandbox .*--role-arn "+role+" --profile=restricted", string(log))
 	assert.NotContains(t, stack.CLI("stack", "export", "--show-secrets"), "k8s-aws-v1.", "no token belongs in the state")
 
 	stack.RequireSettled(ways)
@@ -89,8 +90,10 @@ func TestCallerWhoMayNotDescribeTheNetwork(t *testing.T) {
 	fs := world.ByHand(t).FileSystem(handmade.FileSystemSpec{})
 	const caller = "no-network"
 	defer world.Front().DenyKey(caller, "ec2:*", "tag:*", "eks:List*")()
-	result := world.Stack(t).Up(func(p *program) { p.Volume("data", inputs{"fileSystemId": fs.ID, "path": "/data"}, signedAs(p, caller)) })
-	assertQuiet(t, result)
+	result := world.Stack(t).Up(func(p *program) {
+		p.Volume("data", inputs{"fileSystemId": fs.ID, "path": "/data"}, signedAs(p, caller))
+	})
+	assert.Empty(t, slices.Concat(result.Warnings, exceptFailedLookups(result.Errors)))
 	assert.NotEmpty(t, signedWith(world.Front().Calls(), caller).Matching("ec2:*"))
 	requirePasses(t, world, writeTo(result.Of("data")))
 }

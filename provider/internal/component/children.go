@@ -124,12 +124,16 @@ func (c *component) tags(tags map[string]string) pulumi.StringMapOutput {
 	return derivedIf[pulumi.StringMapOutput](c, c.ownerKnown(), tags, "tags")
 }
 
-// tagged hides the outputs into which the AWS provider copies secret tags.
-func (c *component) tagged(copies ...string) pulumi.ResourceOption {
-	if !c.given.IsSecret("tags") {
+// copies hides the outputs into which a child's provider copies these inputs, if one of them is secret.
+func (c *component) copies(inputs []string, outputs ...string) pulumi.ResourceOption {
+	if !c.given.IsSecret(inputs...) {
 		return pulumi.Composite()
 	}
-	return pulumi.AdditionalSecretOutputs(append(copies, "tags", "tagsAll"))
+	return pulumi.AdditionalSecretOutputs(outputs)
+}
+
+func (c *component) tagged(outputs ...string) pulumi.ResourceOption {
+	return c.copies([]string{"tags"}, append(outputs, "tags", "tagsAll")...)
 }
 
 // settle waits until the subjects have been there for the delay, if any of them is new.

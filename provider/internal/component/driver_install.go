@@ -53,7 +53,8 @@ func (d *driver) registerRelease(client *kube.Client, outputs pulumi.Map) (pulum
 		pulumi.CustomResourceState
 		Version pulumi.StringPtrOutput `pulumi:"version"`
 	}
-	err = d.ctx.RegisterResource("kubernetes:helm.sh/v3:Release", d.childName("release"), asMap(inputs), &release, options, after(d.needed...))
+	err = d.ctx.RegisterResource("kubernetes:helm.sh/v3:Release", d.childName("release"), asMap(inputs), &release, options, after(d.needed...),
+		d.copies([]string{"chart", "chartVersion", "namespace", "values"}, "status", "resourceNames"))
 	if err != nil {
 		return nil, err
 	}

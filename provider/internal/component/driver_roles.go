@@ -44,7 +44,7 @@ func (d *driver) registerRoles() error {
 			ServiceAccount: pulumi.String(w.spec.ServiceAccount),
 			RoleArn:        *w.role,
 			Tags:           d.tags(d.plainTags()),
-		}, d.under(d.self, d.tagged()))
+		}, d.under(d.self, d.tagged(), d.copies([]string{"clusterName"}, "associationArn")))
 		if err != nil {
 			return err
 		}

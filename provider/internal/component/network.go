@@ -45,7 +45,7 @@ func (fs *fileSystem) registerNetwork() error {
 		"description": "NFS to an EFS file system",
 		"vpcId":       fs.fact(vpcID),
 		"tags":        fs.tags(fs.plainTags()),
-	}, fs.under(fs.parent, fs.tagged(), pulumi.DeleteBeforeReplace(true), adopt(leftovers.group)))
+	}, fs.under(fs.parent, fs.tagged(), fs.copies([]string{groupsPath, cidrsPath}, "ingress"), pulumi.DeleteBeforeReplace(true), adopt(leftovers.group)))
 	if err != nil {
 		return err
 	}

@@ -1,10 +1,17 @@
 package component
 
 import (
+	"context"
+	"time"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/eksefs/pulumi-eksefs/internal/plan"
+	"github.com/eksefs/pulumi-eksefs/provider/internal/kube"
 )
+
+const bindingInterval = time.Second
 
 // optionPaths are the inputs that make up a volume's mount options.
 var optionPaths = []string{"mountOptions", "readOnly", "iam"}
@@ -30,19 +37,26 @@ func (v *volume) registerPair() (pulumi.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	if client != nil && !v.isNew {
-		name, err := v.awaitID(persistent)
-		if err == nil && name != "" {
-			err = client.FreeVolume(v.Waits, name)
-		}
-		if err != nil {
-			return nil, err
-		}
+	var liveName string
+	if client != nil {
+		liveName, err = v.awaitID(persistent)
 	}
-	// A claim that finds its volume Available binds at once. One made sooner waits for the binder's next round.
-	claim, err := v.register("kubernetes:core/v1:PersistentVolumeClaim", "claim", pair.Claim(), pulumi.Composite(options, after(persistent)))
+	if liveName != "" && !v.isNew {
+		err = client.FreeVolume(v.Waits, liveName)
+	}
 	if err != nil {
 		return nil, err
+	}
+	// A claim that finds its volume Available binds at once. One made sooner waits for the binder's next round.
+	claim, err := v.register("kubernetes:core/v1:PersistentVolumeClaim", "claim", pair.Claim(),
+		pulumi.Composite(options, after(persistent), v.copies([]string{"nominalSize"}, "status")))
+	if err != nil {
+		return nil, err
+	}
+	if liveName != "" {
+		if err := v.awaitBound(client, liveName, claim); err != nil {
+			return nil, err
+		}
 	}
 	onClaim := func(value plan.Value) pulumi.Input {
 		return pulumi.OutputWithDependencies(v.ctx.Context(), value.(pulumi.Output), claim).(pulumi.Input)
@@ -54,6 +68,20 @@ func (v *volume) registerPair() (pulumi.Map, error) {
 		"volumeHandle": onClaim(pair.Handle),
 		"readOnly":     derived[pulumi.BoolOutput](v.component, v.spec.ReadOnly, "readOnly", "mountOptions"),
 	}, v.close(claim)
+}
+
+// awaitBound waits for the claim, and keeps the binder going meanwhile.
+func (v *volume) awaitBound(client *kube.Client, volumeName string, claim pulumi.CustomResource) error {
+	ctx, stop := context.WithCancel(v.Waits)
+	defer stop()
+	go func() {
+		_ = wait.PollUntilContextCancel(ctx, bindingInterval, false, func(ctx context.Context) (bool, error) {
+			client.ResumeBinding(ctx, volumeName)
+			return false, nil
+		})
+	}()
+	_, err := v.awaitID(claim)
+	return err
 }
 
 func (v *volume) planPair() plan.Pair {

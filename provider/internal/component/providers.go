@@ -11,6 +11,7 @@ import (
 	"github.com/eksefs/pulumi-eksefs/internal/memo"
 	"github.com/eksefs/pulumi-eksefs/internal/plan"
 	"github.com/eksefs/pulumi-eksefs/provider/internal/kube"
+	"github.com/eksefs/pulumi-eksefs/provider/internal/props"
 )
 
 // inherited returns the provider for a package from the component's options or parents, or nil.
@@ -27,27 +28,21 @@ func (c *component) inheritedURN(pkg string) string {
 	return string(urn)
 }
 
-// providerSettings are those that decide which cluster is reached, and as whom.
-type providerSettings struct {
-	pulumi.CustomResourceState
-	Kubeconfig pulumi.AnyOutput `pulumi:"kubeconfig"`
-	Context    pulumi.AnyOutput `pulumi:"context"`
-	Identifier pulumi.AnyOutput `pulumi:"clusterIdentifier"`
-	Profile    pulumi.AnyOutput `pulumi:"profile"`
-	// pulumi-aws v6 has one role, and v7 a chain.
-	AssumeRole  pulumi.AnyOutput `pulumi:"assumeRole"`
-	AssumeRoles pulumi.AnyOutput `pulumi:"assumeRoles"`
-}
-
-// readSettings returns the values that pick selects from an inherited provider. known is false if a preview lacks one.
-func (c *component) readSettings(pkg string, pick func(*providerSettings) []any) (values []string, known bool, err error) {
+// readSettings returns settings of an inherited provider, as text or JSON. known is false if a preview lacks one.
+func (c *component) readSettings(pkg string, keys ...string) (values []string, known bool, err error) {
 	urn := resource.URN(c.inheritedURN(pkg))
-	var settings providerSettings
-	if err := c.ctx.RegisterResource(string(urn.Type()), urn.Name(), nil, &settings, pulumi.URN_(string(urn))); err != nil {
+	var provider pulumi.CustomResourceState
+	if err := c.ctx.RegisterResource(string(urn.Type()), urn.Name(), nil, &provider, pulumi.URN_(string(urn))); err != nil {
 		return nil, false, err
 	}
-	raw, known, err := await[[]any](c, pulumi.All(pick(&settings)...))
-	for _, value := range raw {
+	// At preview, a typed output does not tell a setting that is left out from one that is unknown.
+	settings, _, err := await[resource.PropertyMap](c, pulumi.InternalGetRawOutputs(&provider.ResourceState))
+	for _, key := range keys {
+		setting := settings[resource.PropertyKey(key)]
+		if setting.ContainsUnknowns() {
+			return nil, false, err
+		}
+		value := props.Plain(resource.FromResourcePropertyValue(setting))
 		text, isText := value.(string)
 		if !isText && value != nil {
 			encoded, _ := json.Marshal(value)
@@ -55,12 +50,12 @@ func (c *component) readSettings(pkg string, pick func(*providerSettings) []any)
 		}
 		values = append(values, text)
 	}
-	return values, known, err
+	return values, err == nil, err
 }
 
 // inheritedAccess returns what the inherited Kubernetes provider is configured to reach, or nil if that is not known yet.
 func (c *component) inheritedAccess() (*memo.Access, error) {
-	values, known, err := c.readSettings("kubernetes", func(s *providerSettings) []any { return []any{s.Kubeconfig, s.Context} })
+	values, known, err := c.readSettings("kubernetes", "kubeconfig", "context")
 	if err != nil || !known {
 		return nil, err
 	}
@@ -90,7 +85,7 @@ func (c *component) route(facts memo.Facts) (*memo.Route, error) {
 	if !c.usesInheritedCluster() {
 		return &memo.Route{Identifier: clusterIdentifier(facts.Cluster), Address: kube.Address(*facts.Access)}, nil
 	}
-	values, known, err := c.readSettings("kubernetes", func(s *providerSettings) []any { return []any{s.Kubeconfig, s.Identifier} })
+	values, known, err := c.readSettings("kubernetes", "kubeconfig", "clusterIdentifier")
 	if err != nil || !known {
 		return nil, err
 	}
@@ -110,7 +105,8 @@ func (c *component) awsCaller() (*kube.Caller, error) {
 			values = append(values, value)
 		}
 	} else {
-		read, known, err := c.readSettings("aws", func(s *providerSettings) []any { return []any{s.Profile, s.AssumeRole, s.AssumeRoles} })
+		// pulumi-aws v6 has one role, and v7 a chain.
+		read, known, err := c.readSettings("aws", "profile", "assumeRole", "assumeRoles")
 		if err != nil || !known {
 			return nil, err
 		}

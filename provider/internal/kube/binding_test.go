@@ -1,0 +1,53 @@
+package kube
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"path"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestOnlyAStuckPairIsPatched(t *testing.T) {
+	claimIn := func(uid, phase string) string {
+		return fmt.Sprintf(`{"metadata": {"uid": %q, "resourceVersion": "7"}, "status": {"phase": %q}}`, uid, phase)
+	}
+	const freed, resumed = `volume {"spec":{"claimRef":{"uid":null`, `claim {"metadata":{"resourceVersion":"7"`
+	for name, c := range map[string]struct {
+		reservedFor, claim string
+		status             int
+		patch              string
+	}{
+		"not yet seen by the binder": {"", claimIn("a", "Pending"), http.StatusOK, ""},
+		"half bound":                 {"a", claimIn("a", "Pending"), http.StatusOK, resumed},
+		"bound":                      {"a", claimIn("a", "Bound"), http.StatusOK, ""},
+		"claim made anew":            {"a", claimIn("b", "Pending"), http.StatusOK, freed},
+		"claim deleted":              {"a", "{}", http.StatusNotFound, freed},
+		"claim unreadable":           {"a", "{}", http.StatusForbidden, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var patches []string
+			client := serve(t, true, func(w http.ResponseWriter, r *http.Request) bool {
+				if r.Method == http.MethodPatch {
+					body, _ := io.ReadAll(r.Body)
+					patches = append(patches, path.Base(r.URL.Path)+" "+string(body))
+					return false
+				}
+				volume := fmt.Sprintf(`{"spec": {"claimRef": {"namespace": "app", "name": "claim", "uid": %q}}}`, c.reservedFor)
+				return answer(volumesAPI+"/volume", http.StatusOK, volume)(w, r) ||
+					answer("/api/v1/namespaces/app/persistentvolumeclaims/claim", c.status, c.claim)(w, r)
+			})
+			require.NoError(t, client.FreeVolume(t.Context(), "volume"))
+			client.ResumeBinding(t.Context(), "volume")
+			if c.patch == "" {
+				assert.Empty(t, patches)
+			} else if assert.Len(t, patches, 1) {
+				assert.True(t, strings.HasPrefix(patches[0], c.patch), patches[0])
+			}
+		})
+	}
+}
