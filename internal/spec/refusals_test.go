@@ -71,6 +71,7 @@ var refusals = []findingCase{
 	{volume, "gid: 4294967296", finding.InputInvalid, "gid"},
 	{volume, "uid: 1.5", finding.InputInvalid, "whole number"},
 	{volume, "secondaryGids: [" + repeated(17, "%d") + "]", finding.InputTooLarge, "16"},
+	{volume, "uid: 2147483648, enforceIdentity: false", finding.DirectoryUnusable, "at most 2147483647"},
 	{volume, "secondaryGids: [5], enforceIdentity: false", finding.InputConflict, "secondaryGids"},
 	{volume, "directoryMode: 0770", finding.ModeAmbiguous, "unquoted 0770"},
 	{volume, "directoryMode: 0644", finding.ModeAmbiguous, "quotes"},
@@ -196,6 +197,7 @@ func nodeAffinity(expression string) string {
 var warnings = []findingCase{
 	{volume, "mountOptions: [az=us-east-1a]", finding.MountOptionOneZone, "outage"},
 	{volume, "network: {clientCidrs: [0.0.0.0/0]}", finding.ClientCIDROpen, "everything"},
+	{volume, "path: /, enforceIdentity: false", finding.RootPathUnwritable, "access.allowRoot"},
 	{fileSystem, "access: {allowRoot: true}", finding.RootForAll, "every volume"},
 	{driver, "values: {sidecars: {node-driver-registrar: {}}}", finding.ValuesUnknownKey, "Did you mean sidecars.nodeDriverRegistrar?"},
 	{driver, "values: {node.logLevel: 5}", finding.ValuesUnknownKey, "nested maps"},
@@ -243,7 +245,7 @@ func TestWorkingSetupsAreNotRefused(t *testing.T) {
 	}{
 		{volume, ""},
 		{volume, "path: /, uid: 0"},
-		{volume, "path: /, enforceIdentity: false"},
+		{volume, "path: /, enforceIdentity: false, access: {allowRoot: true}"},
 		{volume, "path: /, uid: 1000, readOnly: true"},
 		{volume, existing + ", path: /, uid: 1000"},
 		{volume, "path: '/my data/été'"},

@@ -3,6 +3,7 @@ package spec
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"path"
 	"slices"
 	"strconv"
@@ -74,6 +75,7 @@ func ParseVolume(given input.Given) (Volume, finding.List) {
 			"Leave iam out, or remove access.mountRoleArns.")
 	default:
 		p.judgeStatements(nested.Access, v.Mounting())
+		p.judgeTopDirectory(v)
 	}
 	return v, p.found
 }
@@ -111,7 +113,7 @@ func IsSecret(given input.Given, path string) bool {
 }
 
 func (p *parser) judgeDirectory(point *AccessPoint, existing, write bool) {
-	const rootFix = "Use a path beneath it, or set uid 0, or set enforceIdentity false."
+	const rootFix = "Use a path beneath it, or set uid 0, or set enforceIdentity false and access.allowRoot."
 	switch {
 	case point.Path == "/" && !p.Has("uid") && !p.Has("enforceIdentity"):
 		p.found.Refuse(finding.RootPathUnwritable, "path", "the file system's top directory belongs to root, so the default uid 1000 cannot write there", rootFix)
@@ -121,10 +123,22 @@ func (p *parser) judgeDirectory(point *AccessPoint, existing, write bool) {
 		}
 	case !point.CreatePath && !existing:
 		p.found.Refuse(finding.DirectoryUnusable, "createPath", "a new file system has no directories, so the mount would fail", "Leave createPath out.")
+	case point.CreatePath && !point.Enforced && max(point.User.UID, point.User.GID) > math.MaxInt32:
+		p.found.Refuse(finding.DirectoryUnusable, "enforceIdentity", "pods would use their own IDs, and Kubernetes gives none as high as the directory's owner",
+			fmt.Sprintf("Leave it out, or use a uid and gid of at most %d.", math.MaxInt32))
 	case point.CreatePath:
 		mode, _ := strconv.ParseUint(point.Mode, 8, 32)
 		directory := rules.Directory{UID: point.User.UID, GID: point.User.GID, Mode: uint32(mode)}
 		p.found.Add(rules.DirectoryUsable("directoryMode", directory, point.User, write))
+	}
+}
+
+// judgeTopDirectory only warns, as other volumes may make directories that this one's pods can use.
+func (p *parser) judgeTopDirectory(v Volume) {
+	point, fs := v.AccessPoint, v.Nested
+	if point != nil && point.Path == "/" && !point.Enforced && !v.ReadOnly && !fs.Attaches && !fs.Access.AllowRoot && p.Known("access") {
+		p.found.Warn(finding.RootPathUnwritable, "path", "a new file system's top directory belongs to root, and the policy lets no pod act as root",
+			"Use a path beneath it, or set access.allowRoot.")
 	}
 }
 

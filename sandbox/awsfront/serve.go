@@ -43,6 +43,8 @@ func (f *Front) handleByAction(r *request) (*response, error) {
 		return f.revokeRules(r)
 	case "ec2:DescribeInstances":
 		return f.describeInstances(r)
+	case "tag:GetResources":
+		return f.getTaggedResources(r)
 	case "iam:GetInstanceProfile":
 		return f.getInstanceProfile(r)
 	}

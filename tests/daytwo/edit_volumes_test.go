@@ -62,12 +62,15 @@ var volumeEdits = append(connectionEdits("own"),
 	edit{on: "c", round: 2, path: "createPath", to: false, want: rolling, replaces: []string{"AccessPoint"},
 		shows: loses(accessPoint, `"Permissions":"0775"`)},
 	edit{on: "a", round: 3, path: "claimName", to: "pinned", want: rolling, shows: gains(claim, `"name":"pinned"`), change: "From generated to fixed"},
-	edit{on: "own", round: 3, path: "access.mountRoleArns", to: []any{instanceRoleARN}, want: rolling, shows: gains(fileSystem, instanceRoleARN),
+	edit{on: "own", round: 3, path: "access.mountRoleArns", to: []any{instanceRoleARN}, want: rolling, shows: loses(fileSystem, allowsEveryone),
 		change: "Where that turns `iam` on", note: "The policy changes first, so pods on the former claim lose access until they have moved."},
 	edit{on: "own", round: 3, path: "skipChecks", to: onEC2Only["skipChecks"], want: noEffect, shows: gains(state, "iam-on-fargate")},
 )
 
-const withFixedName = "With a fixed `claimName`"
+const (
+	withFixedName  = "With a fixed `claimName`"
+	allowsEveryone = `\"Effect\":\"Allow\",\"Principal\":{\"AWS\":\"*\"}`
+)
 
 var fixedNameEdits = []edit{
 	{on: "fixed", round: 1, path: "mountOptions", to: []any{"noatime"}, want: inPlace, shows: gains(persistentVolume, `"noatime"`),
@@ -132,7 +135,7 @@ var standaloneEdits = []edit{
 	{on: "shared", round: 1, path: "confirmDataChange", to: "change-0123456789", want: noEffect, shows: gains(state, "change-0123456789"),
 		change: "On its own"},
 	{on: "shared", round: 3, path: "access.mountRoleArns", to: []any{instanceRoleARN}, also: Inputs{"access": Inputs{"policyStatements": nil}},
-		want: inPlace, shows: loses(fileSystem, `\"Effect\":\"Allow\",\"Principal\":{\"AWS\":\"*\"}`), note: "Set `iam` on its volumes first, or they lose access."},
+		want: inPlace, shows: loses(fileSystem, allowsEveryone), note: "Set `iam` on its volumes first, or they lose access."},
 	{on: "shared", round: 3, path: "clusterName", to: "<neighbour>", want: inPlace, shows: gains(network, "<neighbour's group>"),
 		also: Inputs{"network": Inputs{"clientSecurityGroupIds": []any{"<group>", "<cluster's group>"}}}, change: "To a cluster in the same VPC",
 		note: "To keep admitting the former cluster, add its group to `network.clientSecurityGroupIds`."},

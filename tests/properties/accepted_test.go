@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/eksefs/pulumi-eksefs/internal/finding"
 	"github.com/eksefs/pulumi-eksefs/internal/spec"
 	"github.com/eksefs/pulumi-eksefs/sandbox"
 	"github.com/eksefs/pulumi-eksefs/sandbox/handmade"
@@ -64,6 +65,8 @@ type accepted struct {
 	name   string
 	inputs map[string]any
 	spec   spec.Volume
+	// writes is false for a volume that is read-only, or that a warning says cannot be written.
+	writes bool
 }
 
 func drawAccepted(count int, nodeRoleARN string) (volumes []accepted) {
@@ -72,7 +75,8 @@ func drawAccepted(count int, nodeRoleARN string) (volumes []accepted) {
 		inputs := generator.Example(seed)
 		given, found := spec.VolumeMember.Decode(inputs)
 		if parsed, more := spec.ParseVolume(given); slices.Concat(found, more).Refusals() == nil {
-			volumes = append(volumes, accepted{fmt.Sprint("seed-", seed), inputs, parsed})
+			writes := !parsed.ReadOnly && !slices.Contains(more.IDs(), finding.RootPathUnwritable)
+			volumes = append(volumes, accepted{fmt.Sprint("seed-", seed), inputs, parsed, writes})
 		}
 	}
 	volumes[0].name, volumes[1].name = "My_Data.Vol", strings.Repeat("Long name ", 20)
@@ -105,13 +109,17 @@ func TestEveryAcceptedVolumeMounts(t *testing.T) {
 	stack.RequireSettled(program)
 
 	for _, volume := range volumes {
-		request := mountcheck.Request{Namespace: "default", Claim: result.Of(volume.name).Text("claimName"), Write: !volume.spec.ReadOnly}
+		request := mountcheck.Request{Namespace: "default", Claim: result.Of(volume.name).Text("claimName"), Write: volume.writes}
 		if volume.spec.IAM {
 			request.On = sandbox.EC2
 		}
 		if point := volume.spec.AccessPoint; !point.Enforced {
 			claim := handmade.Claim{Namespace: request.Namespace, Name: request.Claim}
-			request.Pod = byHand.Pod(claim, handmade.RunAs(point.User.UID, point.User.GID))
+			owner := handmade.RunAs(point.User.UID, point.User.GID)
+			if point.Path == "/" {
+				owner = handmade.RunAs(0, 0)
+			}
+			request.Pod = byHand.Pod(claim, owner)
 		}
 		verdict, err := w.Mount(t.Context(), request)
 		require.NoError(t, err)

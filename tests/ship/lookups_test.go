@@ -27,6 +27,9 @@ func tokensIn(t *testing.T, dir string) (tokens []string) {
 	return slices.Compact(slices.Sorted(slices.Values(tokens)))
 }
 
+// onlyInV7 lists results that the plugin reads where they exist, beside one that both versions have.
+var onlyInV7 = []string{"aws:index/getRegion:getRegion result has no region"}
+
 // TestLookupsMatchTheSDKs reads each call of invoke[Result](a, token, arguments) in the lookup package.
 func TestLookupsMatchTheSDKs(t *testing.T) {
 	const dir = "provider/internal/lookup"
@@ -45,7 +48,7 @@ func TestLookupsMatchTheSDKs(t *testing.T) {
 				checked = append(checked, token)
 				for _, declared := range declarations(t, token) {
 					require.NotNil(t, declared.result, token)
-					assert.Empty(t, result.misfits(declared.result, token+" result"), declared.sdk)
+					assert.Subset(t, onlyInV7, result.misfits(declared.result, token+" result"), declared.sdk)
 					for _, arguments := range p.valuesOf(function, call.Args[2]) {
 						assert.Empty(t, literalShape(arguments).misfits(declared.arguments, token+" arguments"), declared.sdk)
 					}

@@ -42,7 +42,8 @@ func (c *component) newAccessPoint(wanted spec.AccessPoint, fileSystemID pulumi.
 	point := accessPoint{path: c.text(wanted.Path, "path"), uid: c.number(wanted.User.UID, "uid"), gid: c.number(wanted.User.GID, gidPaths...)}
 
 	root := efs.AccessPointRootDirectoryArgs{Path: point.path}
-	if wanted.CreatePath && wanted.Path != "/" {
+	creates := wanted.CreatePath && wanted.Path != "/"
+	if creates {
 		root.CreationInfo = efs.AccessPointRootDirectoryCreationInfoArgs{
 			OwnerUid: point.uid, OwnerGid: point.gid, Permissions: c.text(wanted.Mode, "directoryMode"),
 		}
@@ -67,7 +68,9 @@ func (c *component) newAccessPoint(wanted spec.AccessPoint, fileSystemID pulumi.
 	if err != nil {
 		return point, err
 	}
-	created, err := efs.NewAccessPoint(c.ctx, c.childName("access-point"), args, c.under(c.self, c.tagged(), adopt(leftover)))
+	// The AWS provider sees no change when creation info is removed.
+	created, err := efs.NewAccessPoint(c.ctx, c.childName("access-point"), args,
+		c.under(c.self, c.tagged(), adopt(leftover), pulumi.ReplacementTrigger(pulumi.Bool(creates))))
 	if err == nil {
 		point.id = created.ID().ToStringOutput()
 	}
