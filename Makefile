@@ -6,6 +6,10 @@ SHELL := bash
 
 export VERSION := $(shell sed -n 's/^const Version = "\(.*\)"$$/\1/p' internal/version/version.go)
 
+# Compilers and short-lived plugins spend much of their time collecting garbage.
+export GOGC ?= 400
+export GOMEMLIMIT ?= 4GiB
+
 GO_BUILD := build -ldflags='-s -w'
 # `make lint` runs vet.
 GO_TEST := test -ldflags='-s -w' -vet=off
@@ -90,7 +94,7 @@ soak: tools build ## Run the fault and property tests at full length
 	EKSEFS_SOAK=1 go -C tests $(GO_TEST) -count 1 -timeout 0 -p 1 -parallel 4 -v ./faults ./properties
 
 bench: tools build ## Measure deployments in the sandbox
-	go -C tests $(GO_TEST) ./bench -v -run '^$$' -bench . -benchtime 1x -timeout 0
+	env -u GOGC -u GOMEMLIMIT go -C tests $(GO_TEST) ./bench -v -run '^$$' -bench . -benchtime 1x -timeout 0
 
 test-aws: need-pulumi need-aws need-kubectl plugin ## Test on a real cluster, at your cost: make test-aws CLUSTER=name
 	@scripts/test_aws.sh

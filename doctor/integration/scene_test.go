@@ -25,10 +25,7 @@ const (
 	nodeApp, controllerApp = "efs-csi-node", "efs-csi-controller"
 )
 
-type (
-	podEdit    = func(*corev1.Pod)
-	volumeEdit = func(*corev1.PersistentVolume)
-)
+type podEdit = func(*corev1.Pod)
 
 // scene adds to the sandbox's builder what only the doctor looks at: placement, events and pod states. Its claims, pods
 // and volumes are removed when the test ends, as the doctor also weighs volumes that no claim has.
@@ -109,8 +106,8 @@ func (s *scene) warn(about metav1.Object, reason, message string) {
 }
 
 // failingPod is a Pending pod of which kubelet says that the claim's mount fails.
-func (s *scene) failingPod(claim handmade.Claim, message string, edits ...podEdit) {
-	name := s.Pod(claim, append(edits, s.heldFor(fargate, zoneA))...)
+func (s *scene) failingPod(claim handmade.Claim, message string) {
+	name := s.Pod(claim, s.heldFor(fargate, zoneA))
 	s.warn(s.pod(claim.Namespace, name), "FailedMount", `MountVolume.SetUp failed for volume "`+s.claim(claim).Spec.VolumeName+`" : `+message)
 }
 

@@ -22,7 +22,7 @@ func decode(t *testing.T, member input.Member, text string) (input.Given, findin
 	given, found := member.Decode(withUnknowns(raw).(map[string]any))
 
 	// The memo stores inputs as JSON, and the component deploys from what comes back.
-	stored, err := json.Marshal(given)
+	stored, err := json.Marshal(given) //nolint:gosec // The field Secret holds the names of inputs.
 	require.NoError(t, err)
 	var restored input.Given
 	require.NoError(t, json.Unmarshal(stored, &restored))

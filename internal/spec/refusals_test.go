@@ -38,7 +38,7 @@ var refusals = []findingCase{
 	{volume, "readonly: true", finding.InputUnknown, "Did you mean readOnly?"},
 	{volume, "subnetIds: [subnet-0123abcd]", finding.InputUnknown, "Did you mean network.subnetIds?"},
 	{volume, "storage: {thruputMode: elastic}", finding.InputUnknown, "Did you mean storage.throughputMode?"},
-	{volume, "netwrok: {}", finding.InputUnknown, "Did you mean network?"},
+	{volume, "netork: {}", finding.InputUnknown, "Did you mean network?"},
 	{volume, "accessModes: [ReadOnlyMany]", finding.InputUnknown, "set readOnly"},
 	{volume, "storageClassName: efs", finding.InputUnknown, "EfsStorageClass"},
 	{volume, "skipChecks: [zone-uncoverd]", finding.InputInvalid, "Did you mean zone-uncovered?"},

@@ -47,7 +47,7 @@ func (u user) deployTypeScript(t *testing.T) {
 	require.NoError(t, err)
 	u.run(t, dir, "pulumi", "config", "set", "privateSubnetIds", string(subnets))
 	u.deploy(t, dir, "node", "run_inline.js", "fargate", stackName)
-	u.requireWorking(t, sandbox.Fargate, 1, 0)
+	u.requireWorking(t, sandbox.Fargate, 0)
 }
 
 func (u user) deployPython(t *testing.T) {
@@ -59,7 +59,7 @@ func (u user) deployPython(t *testing.T) {
 
 	u.newStack(t, dir)
 	u.deploy(t, dir, filepath.Join(dir, "venv/bin/python"), "run_inline.py", "shared", stackName)
-	u.requireWorking(t, "", 1, 1)
+	u.requireWorking(t, "", 1)
 }
 
 func (u user) deployGo(t *testing.T) {
@@ -72,7 +72,7 @@ func (u user) deployGo(t *testing.T) {
 	u.atEnd(t, dir, tenants, "remove", "blue")
 	u.deploy(t, dir, tenants, "-cluster", sandbox.ClusterName, "-chart", u.Getenv("SANDBOX_CHART"), "-dns-settle-seconds", "0", "add", "red", "blue")
 	u.run(t, dir, tenants, "remove", "red")
-	u.requireWorking(t, "", 1, 0)
+	u.requireWorking(t, "", 0)
 }
 
 func (u user) deployDynamic(t *testing.T) {
@@ -91,7 +91,7 @@ func (u user) deployDynamic(t *testing.T) {
 	}()
 	u.run(t, dir, "pulumi", "up", "--yes", "--skip-preview")
 	require.NoError(t, <-provisioned)
-	u.requireWorking(t, sandbox.EC2, 1, 0)
+	u.requireWorking(t, sandbox.EC2, 0)
 }
 
 func clone(t *testing.T) string {
@@ -112,7 +112,7 @@ func (u user) deployFromSource(t *testing.T) {
 	dir := example(t, "quickstart-yaml")
 	u.newStack(t, dir)
 	u.deploy(t, dir, "pulumi", "up", "--yes", "--skip-preview")
-	u.requireWorking(t, "", 1, 0)
+	u.requireWorking(t, "", 0)
 }
 
 func (u user) addPackage(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -75,7 +74,8 @@ func (u user) newStack(t *testing.T, dir string) {
 }
 
 // requireWorking checks every claim that a pod uses, on this kind of compute or, if it is "", on both.
-func (u user) requireWorking(t *testing.T, on string, writable, readOnly int) {
+// Each example has one that can be written.
+func (u user) requireWorking(t *testing.T, on string, readOnly int) {
 	pods, err := u.Kube.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{})
 	require.NoError(t, err)
 	var writes []bool
@@ -87,7 +87,7 @@ func (u user) requireWorking(t *testing.T, on string, writable, readOnly int) {
 			}
 		}
 	}
-	assert.ElementsMatch(t, slices.Concat(slices.Repeat([]bool{true}, writable), make([]bool, readOnly)), writes, "which claims can be written")
+	assert.ElementsMatch(t, append(make([]bool, readOnly), true), writes, "which claims can be written")
 
 	var report struct {
 		State             string
@@ -96,7 +96,7 @@ func (u user) requireWorking(t *testing.T, on string, writable, readOnly int) {
 	require.NoError(t, json.Unmarshal([]byte(u.run(t, u.Dir(), inCheckout("bin/eksefs-doctor"), "-A", "-o", "json")), &report))
 	assert.Empty(t, report.Findings)
 	assert.Equal(t, "ok", report.State)
-	assert.Len(t, report.Volumes, writable+readOnly)
+	assert.Len(t, report.Volumes, 1+readOnly)
 }
 
 func (u user) requireMounts(t *testing.T, request mountcheck.Request) (writable bool) {

@@ -27,7 +27,7 @@ var generators = map[string]func(*schema.Package) (files, error){
 	"sdk/python": func(pkg *schema.Package) (files, error) {
 		return python.GeneratePackage(tool, pkg, nil, nil)
 	},
-	"docs": func(pkg *schema.Package) (files, error) { return files{"reference.md": reference(pkg)}, nil },
+	"docs": func(pkg *schema.Package) (files, error) { return files{"reference.md": reference(pkg)}, nil }, //nolint:unparam // The other generators can fail.
 }
 
 func main() {

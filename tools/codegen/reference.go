@@ -23,7 +23,7 @@ type page struct{ bytes.Buffer }
 // reference returns the manual's page on every member and type.
 func reference(pkg *schema.Package) []byte {
 	var p page
-	p.WriteString(introduction)
+	fmt.Fprint(&p, introduction)
 	for _, member := range pkg.Resources {
 		fmt.Fprintf(&p, "- %s\n", link(member.Token))
 	}
@@ -33,7 +33,7 @@ func reference(pkg *schema.Package) []byte {
 		p.properties("Input", member.InputProperties)
 		p.properties("Output", member.Properties)
 	}
-	p.WriteString("\n## Types\n")
+	fmt.Fprint(&p, "\n## Types\n")
 	for _, named := range pkg.Types {
 		switch typed := named.(type) {
 		case *schema.ObjectType:
@@ -43,7 +43,7 @@ func reference(pkg *schema.Package) []byte {
 			}
 		case *schema.EnumType:
 			p.section("###", typed.Token, typed.Comment)
-			p.WriteString("\n| Value | Meaning |\n|---|---|\n")
+			fmt.Fprint(&p, "\n| Value | Meaning |\n|---|---|\n")
 			for _, element := range typed.Elements {
 				fmt.Fprintf(&p, "| `%v` | %s |\n", element.Value, cell(element.Comment))
 			}

@@ -85,7 +85,7 @@ func write(out io.Writer, found report.Report, format string) error {
 
 func styleFor(out io.Writer) report.Style {
 	if file, isFile := out.(*os.File); isFile {
-		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 { //nolint:gosec // A descriptor fits an int.
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
 			return report.Style{Width: min(width, maxWidth), Colour: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 		}
 	}

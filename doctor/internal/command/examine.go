@@ -101,8 +101,7 @@ func connectAWS(ctx context.Context, doctor *diagnose.Doctor, name kube.EKSName,
 		doctor.NoEKS = errors.New("the kubeconfig does not name the EKS cluster: pass --cluster")
 		return nil
 	}
-	doctor.EKS, doctor.NoEKS = doctor.AWS.Cluster(ctx, name.Name)
-	switch {
+	switch doctor.EKS, doctor.NoEKS = doctor.AWS.Cluster(ctx, name.Name); {
 	case doctor.NoEKS != nil:
 	case doctor.EKS == nil:
 		// These may be another account's credentials, in which every file system would seem to be missing.
@@ -112,7 +111,7 @@ func connectAWS(ctx context.Context, doctor *diagnose.Doctor, name kube.EKSName,
 		return fmt.Errorf("the kubeconfig leads to %s, and the cluster %s is at %s: pass the right --context, --cluster or --profile [%s]",
 			server, name.Name, doctor.EKS.Endpoint, finding.WrongCluster)
 	}
-	return nil
+	return nil //nolint:nilerr // As above.
 }
 
 // hostOf returns the first label of an endpoint, which identifies the cluster under each of EKS's domains.

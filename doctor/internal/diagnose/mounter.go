@@ -44,7 +44,7 @@ func (a *attempt) checkMounter() {
 	switch {
 	case a.csi == nil && a.fargate:
 		a.judge(linkMounter, failure(finding.NFSOnFargate, a.source, "Fargate does not run pods with nfs volumes",
-			"Use a csi volume with driver "+rules.DriverName+" and volumeHandle "+a.mount.FileSystemID+"."), "the pod is for "+a.client.String())
+			"Use a csi volume with driver "+rules.DriverName+" and volumeHandle "+a.mount.FileSystemID+"."), "the pod is for "+a.String())
 	case a.csi == nil:
 		a.note(linkMounter, "not used: the node mounts an nfs volume itself")
 	case a.fargate:

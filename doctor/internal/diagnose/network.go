@@ -91,7 +91,7 @@ func (a *attempt) targetByName(targets []cloud.Target) *cloud.Target {
 	for i := range found {
 		found[i].Fix = cmp.Or(a.coverZone(zone, targets), found[i].Fix)
 	}
-	a.judge(linkTarget, found, describeTargets(targets), "the mount comes from "+a.client.String())
+	a.judge(linkTarget, found, describeTargets(targets), "the mount comes from "+a.String())
 	return nil
 }
 

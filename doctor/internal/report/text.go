@@ -160,7 +160,7 @@ func (p *page) verdict(r Report) {
 // hanging prints the lines, wrapped, beside a head that is indent columns wide.
 func (p *page) hanging(head string, indent int, lines ...string) {
 	for _, line := range lines {
-		for wrapped := range strings.SplitSeq(wordwrap.WrapString(printable(line), uint(max(p.Width-indent, minText))), "\n") { //nolint:gosec // At least minText.
+		for wrapped := range strings.SplitSeq(wordwrap.WrapString(printable(line), uint(max(p.Width-indent, minText))), "\n") {
 			fmt.Fprintln(p, strings.TrimRight(head+wrapped, " "))
 			head = strings.Repeat(" ", indent)
 		}

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-const credentialsPath = "/credentials" //nolint:gosec // The path of a webhook.
+const credentialsPath = "/credentials"
 
 // registerCredentialsWebhook models how EKS gives a pod its service account's role: once, at admission. It is limited to
 // the driver's pods, the only ones whose role matters here.
