@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/require"
 
 	"github.com/eksefs/pulumi-eksefs/sandbox"
@@ -25,9 +26,16 @@ func longestGate(b *testing.B, result h.Result) (seconds float64) {
 	return seconds
 }
 
-func sideBySide(p *h.Program) {
-	p.Driver("efs", nil)
-	p.Volume("data", h.Inputs{"storage": h.Inputs{"deletionPolicy": "delete"}})
+func sideBySide(p *h.Program, options ...pulumi.ResourceOption) {
+	p.Driver("efs", nil, options...)
+	p.Volume("data", h.Inputs{"storage": h.Inputs{"deletionPolicy": "delete"}}, options...)
+}
+
+func byDefault(p *h.Program) { sideBySide(p) }
+
+// withProvider has one Kubernetes provider and a ready kubeconfig, as both baselines do.
+func withProvider(p *h.Program) {
+	sideBySide(p, pulumi.Providers(p.Provider("kubernetes", "cluster", nil)))
 }
 
 func BenchmarkOneVolume(b *testing.B) {
@@ -38,7 +46,7 @@ func BenchmarkOneVolume(b *testing.B) {
 		for _, subject := range []struct {
 			name    string
 			program func(*h.Program)
-		}{{"eksefs", sideBySide}, {"plain Pulumi", plainPulumi(w)}} {
+		}{{"eksefs", byDefault}, {"eksefs with a provider", withProvider}, {"plain Pulumi", plainPulumi(w)}} {
 			stack := w.Stack(b)
 			var result h.Result
 			measured.time("first up s, "+subject.name, func() { result = stack.Up(subject.program) })
@@ -59,5 +67,6 @@ func BenchmarkOneVolume(b *testing.B) {
 	compare(b, "first up / OpenTofu", ratio("first up s, eksefs", "first up s, OpenTofu"), 0.7)
 	compare(b, "preview / OpenTofu", ratio("preview s, eksefs", "preview s, OpenTofu"), 0.6)
 	compare(b, "preview / plain Pulumi", ratio("preview s, eksefs", "preview s, plain Pulumi"), 1.2)
+	compare(b, "preview with a provider / plain Pulumi", ratio("preview s, eksefs with a provider", "preview s, plain Pulumi"), 1.2)
 	compare(b, "gate / first up", ratio("gate s", "first up s, eksefs"), 0.02)
 }

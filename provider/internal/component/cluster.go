@@ -105,10 +105,3 @@ func (k *cluster) eventually(patience time.Duration, check func(context.Context)
 	}
 	return k.report(found)
 }
-
-// close registers the teardown notice, after the component's Kubernetes children.
-func (k *cluster) close(objects ...pulumi.Resource) error {
-	_, err := k.register(custom.TeardownType, "teardown", map[string]any{"kubeconfig": k.gate.Kubeconfig, "context": k.context},
-		k.under(k.self, after(objects...)))
-	return err
-}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/eksefs/pulumi-eksefs/internal/chart"
 	"github.com/eksefs/pulumi-eksefs/internal/spec"
+	"github.com/eksefs/pulumi-eksefs/provider/internal/custom"
 	"github.com/eksefs/pulumi-eksefs/provider/internal/kube"
 )
 
@@ -59,7 +60,8 @@ func (d *driver) registerRelease(client *kube.Client, outputs pulumi.Map) (pulum
 		return nil, err
 	}
 	outputs["releaseName"], outputs["version"] = d.owned(name), release.Version.Elem()
-	return &release, d.close(&release)
+	_, err = d.register(custom.TeardownType, "teardown", map[string]any{"kubeconfig": d.gate.Kubeconfig, "context": d.context}, d.under(d.self, after(&release)))
+	return &release, err
 }
 
 func (d *driver) registerAddon(_ *kube.Client, outputs pulumi.Map) (pulumi.CustomResource, error) {

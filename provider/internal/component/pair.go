@@ -67,7 +67,7 @@ func (v *volume) registerPair() (pulumi.Map, error) {
 		"volumeName":   onClaim(pair.VolumeName),
 		"volumeHandle": onClaim(pair.Handle),
 		"readOnly":     derived[pulumi.BoolOutput](v.component, v.spec.ReadOnly, "readOnly", "mountOptions"),
-	}, v.close(claim)
+	}, nil
 }
 
 // awaitBound waits for the claim, and keeps the binder going meanwhile.

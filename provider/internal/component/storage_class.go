@@ -63,7 +63,7 @@ func buildStorageClass(c *component) (pulumi.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pulumi.Map{"name": pulumi.OutputWithDependencies(c.ctx.Context(), name, created).(pulumi.Input)}, k.close(created)
+	return pulumi.Map{"name": pulumi.OutputWithDependencies(c.ctx.Context(), name, created).(pulumi.Input)}, nil
 }
 
 func (k *cluster) readyForClass(class spec.StorageClass, s *survey, onlyZone string) error {

@@ -12,9 +12,9 @@ import (
 	"github.com/eksefs/pulumi-eksefs/provider/internal/kube"
 )
 
-// teardown is a component's last child, and so the first to be deleted. If the cluster is gone by then, it says how
-// to finish. The package does not set deleteUnreachable: on a passing outage, that would drop the claims from the
-// state and go on to delete mount targets under running pods.
+// teardown is deleted just before the Helm release. If the cluster is gone by then, it says how to finish: the
+// Kubernetes provider does so for other objects, but its advice does not work for a release. The package does not set
+// deleteUnreachable: on a passing outage, that would go on to delete mount targets under running pods.
 type teardown struct{}
 
 func (teardown) check(_ context.Context, _ resource.URN, _, inputs property.Map) (property.Map, finding.List) {
@@ -32,7 +32,7 @@ func (teardown) remove(ctx context.Context, _ resource.URN, inputs property.Map)
 	}
 	if err != nil {
 		p.GetLogger(ctx).Warning(finding.Finding{ID: finding.ClusterGone, Input: "clusterName",
-			Cause: "the cluster does not answer, so its objects cannot be deleted",
+			Cause: "the cluster does not answer, so the Helm release cannot be deleted",
 			Fix:   "If it is gone for good, finish with: PULUMI_K8S_DELETE_UNREACHABLE=true pulumi destroy --refresh"}.String())
 	}
 	return nil
