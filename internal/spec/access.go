@@ -104,20 +104,29 @@ func (p *parser) judgeStatements(access Access, mounting Mounting) {
 	if p.refused("access") || slices.ContainsFunc(access.Statements, namesOneResource) {
 		return
 	}
-	// One role that can mount is enough: a statement may make another read-only on purpose.
-	roles := []string{""}
-	if mounting.IAM && len(access.MountRoleARNs) > 0 {
-		roles = access.MountRoleARNs
-	} else if mounting.IAM && len(access.Statements) > 0 {
-		return // The statements may name the node plugin's role, which is not known here.
-	}
+	// One client that can mount is enough: a statement may make another read-only on purpose.
 	var denied finding.List
-	for _, client.RoleARN = range roles {
+	for _, client.RoleARN = range access.likelyClients(mounting) {
 		if denied = rules.PolicyAdmits("access", statements, client, mounting.Need); denied == nil {
 			return
 		}
 	}
 	p.found.Add(denied)
+}
+
+// likelyClients lists the roles that a mount may sign as, or "" for an anonymous one.
+func (a Access) likelyClients(mounting Mounting) (roles []string) {
+	switch {
+	case !mounting.IAM:
+		return []string{""}
+	case len(a.MountRoleARNs) > 0:
+		return a.MountRoleARNs
+	}
+	// The node plugin's role is not known here. It is one that the statements name, or else one that they do not.
+	for _, s := range a.Statements {
+		roles = slices.Concat(roles, s.Principal["AWS"], s.NotPrincipal["AWS"])
+	}
+	return append(roles, "the node plugin's role")
 }
 
 // namesOneResource reports whether the statement's effect depends on ARNs that are not known before deployment.

@@ -79,6 +79,8 @@ var refusals = []findingCase{
 	{volume, "directoryMode: '0790'", finding.InputInvalid, "octal"},
 	{volume, "directoryMode: '0660'", finding.DirectoryUnusable, "enter and write"},
 	{volume, "directoryMode: '0550'", finding.DirectoryUnusable, "enter and write"},
+	{volume, "gid: 0, iam: true, access: {policyStatements: {Effect: Deny, Principal: '*', Action: 'elasticfilesystem:ClientRootAccess'}}",
+		finding.RootSquashed, "the node plugin's role"},
 	{volume, "uid: 0, access: {allowRoot: false}", finding.RootSquashed, "ClientRootAccess"},
 
 	{volume, "mountOptions: [crossaccount]", finding.MountOptionRefused, "crossaccount"},
@@ -253,6 +255,8 @@ func TestWorkingSetupsAreNotRefused(t *testing.T) {
 		{volume, "directoryMode: '2770', uid: 4294967295"},
 		{volume, "enforceIdentity: false, access: {allowRoot: true}"},
 		{volume, "mountOptions: [awsprofile=x], iam: true"},
+		{volume, "uid: 0, iam: true, access: {allowRoot: false, policyStatements: " +
+			"{Effect: Allow, Principal: {AWS: 'arn:aws:iam::111122223333:role/node'}, Action: 'elasticfilesystem:ClientRootAccess'}}"},
 		{volume, "nominalSize: 100Pi"},
 		{volume, "storage: {infrequentAccessAfterDays: 1, archiveAfterDays: 7, returnOnAccess: true}"},
 		{volume, "storage: {performanceMode: maxIO, throughputMode: provisioned, provisionedMibps: 1}"},
