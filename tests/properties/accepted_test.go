@@ -75,8 +75,11 @@ func drawAccepted(count int, nodeRoleARN string) (volumes []accepted) {
 		inputs := generator.Example(seed)
 		given, found := spec.VolumeMember.Decode(inputs)
 		if parsed, more := spec.ParseVolume(given); slices.Concat(found, more).Refusals() == nil {
-			writes := !parsed.ReadOnly && !slices.Contains(more.IDs(), finding.RootPathUnwritable)
-			volumes = append(volumes, accepted{fmt.Sprint("seed-", seed), inputs, parsed, writes})
+			unwritable := slices.Contains(more.IDs(), finding.RootPathUnwritable)
+			if unwritable {
+				inputs["skipChecks"] = string(finding.RootPathUnwritable)
+			}
+			volumes = append(volumes, accepted{fmt.Sprint("seed-", seed), inputs, parsed, !parsed.ReadOnly && !unwritable})
 		}
 	}
 	volumes[0].name, volumes[1].name = "My_Data.Vol", strings.Repeat("Long name ", 20)
