@@ -75,5 +75,7 @@ func BenchmarkManyVolumes(b *testing.B) {
 	compare(b, "time, 100 / 10 volumes", growth("first up s"), 10)
 	compare(b, "EKS and EC2 reads, 100 / 10 volumes", growth("EKS and EC2 reads"), 1)
 	compare(b, "plugin MB, 100 volumes", measured.median("plugin MB, 100 volumes"), 200)
-	compare(b, "gate / first up, 100 volumes", measured.median("gate s, 100 volumes")/measured.median("first up s, 100 volumes"), 0.02)
+	for _, suffix := range []string{",  10 volumes", ", 100 volumes"} {
+		compare(b, "gate / first up"+suffix, measured.median("gate s"+suffix)/measured.median("first up s"+suffix), 0.02)
+	}
 }

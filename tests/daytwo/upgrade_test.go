@@ -16,14 +16,15 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
+	"github.com/eksefs/pulumi-eksefs/internal/version"
 	"github.com/eksefs/pulumi-eksefs/sandbox"
 	"github.com/eksefs/pulumi-eksefs/sandbox/handmade"
 	"github.com/eksefs/pulumi-eksefs/tests/harness"
 )
 
-// recordedState is the state of upgradedProgram as an earlier plugin left it. Its secrets are in plain text, as they
-// hold only sandbox values, and what differs between sandboxes is a placeholder.
-const recordedState = "testdata/deployed_stack.json"
+// recordedState is the state of upgradedProgram as this version's release left it. Earlier releases' are beside it.
+// Its secrets are in plain text, as they hold only sandbox values, and what differs between sandboxes is a placeholder.
+const recordedState = "testdata/deployed_" + version.Version + ".json"
 
 func upgradedProgram(p *harness.Program) {
 	driver := p.Driver("efs", Inputs{"dynamicProvisioning": true, "iamMounts": true})
@@ -102,21 +103,21 @@ func previewFrom(t *testing.T, recorded string) harness.Result {
 	return stack.Preview(upgradedProgram)
 }
 
-// To record anew, after a release: go -C tests test ./daytwo -run TestUpgrade -record-state
 func TestUpgradeReplacesNothing(t *testing.T) {
 	t.Parallel()
 	if *recordState {
 		record(t)
 	}
-	recorded, err := os.ReadFile(recordedState)
-	require.NoError(t, err)
-
-	result := previewFrom(t, string(recorded)).RequireQuiet(t)
-	require.Empty(t, result.Destructive(), result.Text)
-	require.Empty(t, result.StepsOn(":FileSystem"), result.Text)
+	for _, release := range must(filepath.Glob("testdata/deployed_*.json"))(t) {
+		t.Run(filepath.Base(release), func(t *testing.T) {
+			result := previewFrom(t, string(must(os.ReadFile(release))(t))).RequireQuiet(t)
+			require.Empty(t, result.Destructive(), result.Text)
+			require.Empty(t, result.StepsOn(":FileSystem"), result.Text)
+		})
+	}
 
 	t.Run("unless a child's name or a name's hash has changed", func(t *testing.T) {
-		former := strings.ReplaceAll(string(recorded), "::fixed-file-system", "::fixed-storage")
+		former := strings.ReplaceAll(string(must(os.ReadFile(recordedState))(t)), "::fixed-file-system", "::fixed-storage")
 		former = regexp.MustCompile(`\bdata-[0-9a-f]{10}\b`).ReplaceAllString(former, "data-0000000000")
 		result := previewFrom(t, former)
 		require.Contains(t, result.StepsOn(":FileSystem"), apitype.OpDelete, result.Text)
