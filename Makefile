@@ -100,7 +100,7 @@ test-aws: need-pulumi need-aws need-kubectl plugin ## Test on a real cluster, at
 	@scripts/test_aws.sh
 
 vulncheck: need-go ## Look for known vulnerabilities in the plugin and eksefs-doctor
-	for module in . doctor; do go -C $$module run golang.org/x/vuln/cmd/govulncheck@v1.11.0 ./...; done
+	for module in . doctor; do go -C $$module run golang.org/x/vuln/cmd/govulncheck@v1.10.0 ./...; done
 
 tools: need-go ## Install the sandbox's programs ahead of their first use
 	$(TOOLCHAIN) install
