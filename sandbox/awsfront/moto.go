@@ -18,7 +18,7 @@ func UnobservedConfig(endpoint, region string) aws.Config {
 		Region:       region,
 		BaseEndpoint: &endpoint,
 		Credentials:  credentials.NewStaticCredentialsProvider(UnobservedAccessKey, "unused", ""),
-		HTTPClient:   loopbackClient,
+		HTTPClient:   sdkClient{loopbackClient},
 		Retryer:      func() aws.Retryer { return aws.NopRetryer{} },
 	}
 }
@@ -28,7 +28,7 @@ var loopbackClient = &http.Client{Transport: &http.Transport{}}
 
 func (f *Front) motoEC2(region string) *ec2.Client {
 	config := UnobservedConfig(f.options.MotoURL, region)
-	config.HTTPClient = f.motoClient
+	config.HTTPClient = sdkClient{f.motoClient}
 	return ec2.NewFromConfig(config)
 }
 
