@@ -23,7 +23,7 @@ MODULES := $(UNIT_MODULES) $(INTEGRATION_MODULES) examples/tenants-go tools/csid
 GENERATED := schema.json docs/reference.md sdk/go sdk/nodejs sdk/python
 
 .PHONY: help demo build plugin sandbox doctor install dist dist-host generate verify lint lint-go lint-node lint-python \
-	lint-workflows test unit integration soak bench test-aws vulncheck tools clean
+	lint-platforms lint-workflows test unit integration soak bench test-aws vulncheck tools clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -66,7 +66,7 @@ verify: .build/generated ## Fail if `make generate` would change a file
 
 test: verify lint unit integration ## Run everything that CI runs
 
-lint: lint-workflows lint-python lint-node lint-go ## Run the linters and type checkers
+lint: lint-workflows lint-platforms lint-python lint-node lint-go ## Run the linters and type checkers
 
 lint-go: need-go
 	linter=$$($(TOOLCHAIN) path golangci-lint); \
@@ -80,6 +80,10 @@ lint-python: .build/python
 	$(PYTHON_BIN)/ruff check
 	$(PYTHON_BIN)/ruff format --check
 	$(PYTHON_BIN)/mypy
+
+# CI compiles for the host alone, and would miss an import that only another system of `make dist` needs.
+lint-platforms: need-go
+	for os in linux darwin windows; do for module in . doctor; do GOOS=$$os go -C $$module list -deps ./... > /dev/null; done; done
 
 lint-workflows: need-go
 	"$$($(TOOLCHAIN) path actionlint)" .github/workflows/*.yml
