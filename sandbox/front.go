@@ -17,11 +17,11 @@ const (
 )
 
 func (s *Sandbox) startFront(ctx context.Context) (err error) {
-	if err := s.moto.await(ctx); err != nil {
+	if err := s.moto.Await(ctx); err != nil {
 		return err
 	}
 	s.front, err = awsfront.Start(ctx, awsfront.Options{
-		MotoURL: "http://" + s.moto.address, Region: Region, ClusterEndpoint: s.cluster.URL(), ClusterCA: s.cluster.CA(),
+		MotoURL: s.moto.URL, Region: Region, ClusterEndpoint: s.cluster.URL(), ClusterCA: s.cluster.CA(),
 	})
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/eksefs/pulumi-eksefs/sandbox/awsfront"
 	"github.com/eksefs/pulumi-eksefs/sandbox/internal/cluster"
+	"github.com/eksefs/pulumi-eksefs/sandbox/internal/moto"
 	"github.com/eksefs/pulumi-eksefs/sandbox/internal/process"
 	"github.com/eksefs/pulumi-eksefs/sandbox/internal/toolchain"
 	"github.com/eksefs/pulumi-eksefs/sandbox/mountcheck"
@@ -38,7 +39,7 @@ type Sandbox struct {
 
 	janitor *process.Guard
 	group   *process.Group
-	moto    moto
+	moto    *moto.Server
 	front   *awsfront.Front
 	cluster *cluster.Cluster
 }
@@ -77,7 +78,7 @@ func (s *Sandbox) start(ctx context.Context) (err error) {
 	if err := os.Mkdir(servers, 0o700); err != nil {
 		return err
 	}
-	if s.moto, err = startMoto(s.group, servers, s.tools["moto_server"]); err != nil {
+	if s.moto, err = moto.Start(s.group, servers, s.tools["moto_server"]); err != nil {
 		return err
 	}
 	s.cluster, err = cluster.New(cluster.Config{

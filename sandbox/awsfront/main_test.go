@@ -3,11 +3,8 @@ package awsfront_test
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"log"
-	"net"
 	"os"
-	"strconv"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -21,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/eksefs/pulumi-eksefs/sandbox/awsfront"
+	"github.com/eksefs/pulumi-eksefs/sandbox/internal/moto"
 	"github.com/eksefs/pulumi-eksefs/sandbox/internal/process"
 	"github.com/eksefs/pulumi-eksefs/sandbox/internal/toolchain"
 )
@@ -51,10 +49,6 @@ func runWithFront(m *testing.M) error {
 	if err != nil {
 		return err
 	}
-	ports, err := process.FreePorts(1)
-	if err != nil {
-		return err
-	}
 	dir, err := os.MkdirTemp("", "awsfront")
 	if err != nil {
 		return err
@@ -65,22 +59,14 @@ func runWithFront(m *testing.M) error {
 		return err
 	}
 	defer group.Close()
-	env := []string{"MOTO_EC2_LOAD_DEFAULT_AMIS=false", "AWS_EC2_METADATA_DISABLED=true"}
-	moto, err := group.StartDaemon(dir, env, program, "--host=127.0.0.1", "--port="+strconv.Itoa(ports[0]))
+	emulator, err := moto.Start(group, dir, program)
 	if err != nil {
 		return err
 	}
-	address := fmt.Sprintf("127.0.0.1:%d", ports[0])
-	if err := moto.Await(ctx, func(ctx context.Context) error {
-		connection, err := new(net.Dialer).DialContext(ctx, "tcp", address)
-		if err != nil {
-			return err
-		}
-		return connection.Close()
-	}); err != nil {
+	if err := emulator.Await(ctx); err != nil {
 		return err
 	}
-	front, err = awsfront.Start(ctx, awsfront.Options{MotoURL: "http://" + address, Region: region, ClusterEndpoint: endpoint, ClusterCA: []byte("pem")})
+	front, err = awsfront.Start(ctx, awsfront.Options{MotoURL: emulator.URL, Region: region, ClusterEndpoint: endpoint, ClusterCA: []byte("pem")})
 	if err != nil {
 		return err
 	}

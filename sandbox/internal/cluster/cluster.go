@@ -64,11 +64,11 @@ func New(config Config) (_ *Cluster, err error) {
 	if c.keys, err = newKeys(); err != nil {
 		return nil, err
 	}
-	ports, err := process.FreePorts(3)
-	if err != nil {
-		return nil, err
+	for _, port := range []*int{&c.ports.etcd, &c.ports.etcdPeer, &c.ports.api} {
+		if *port, err = config.Group.ReservePort(); err != nil {
+			return nil, err
+		}
 	}
-	c.ports.etcd, c.ports.etcdPeer, c.ports.api = ports[0], ports[1], ports[2]
 	if c.client, err = kubernetes.NewForConfig(c.RESTConfig()); err != nil {
 		return nil, err
 	}

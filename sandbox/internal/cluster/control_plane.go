@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -71,13 +70,7 @@ func (c *Cluster) startEtcd(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return etcd.Await(ctx, func(ctx context.Context) error {
-		connection, err := new(net.Dialer).DialContext(ctx, "tcp", strings.TrimPrefix(client, "http://"))
-		if err != nil {
-			return err
-		}
-		return connection.Close()
-	})
+	return etcd.AwaitURL(ctx, client+"/health")
 }
 
 func (c *Cluster) startAPIServer(ctx context.Context) (err error) {

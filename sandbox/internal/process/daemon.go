@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -65,6 +65,26 @@ func (d *Daemon) Await(ctx context.Context, check func(context.Context) error) e
 	}
 }
 
+// AwaitURL is Await for a server that is ready once a GET of the URL succeeds.
+func (d *Daemon) AwaitURL(ctx context.Context, url string) error {
+	return d.Await(ctx, func(ctx context.Context) error {
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+		if err != nil {
+			return err
+		}
+		request.Close = true
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		if response.StatusCode != http.StatusOK {
+			return fmt.Errorf("%s answers %s", url, response.Status)
+		}
+		return nil
+	})
+}
+
 // Kill ends the server and waits for it.
 func (d *Daemon) Kill() {
 	_ = d.cmd.Process.Kill() // Fails only if it has exited.
@@ -76,18 +96,4 @@ func (d *Daemon) failure(cause error) error {
 	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
 	tail := strings.Join(lines[max(0, len(lines)-logTailLines):], "\n")
 	return errors.Join(fmt.Errorf("%s did not become ready: %w\n%s", filepath.Base(d.cmd.Path), cause, tail), err)
-}
-
-// FreePorts returns distinct loopback ports on which nothing listens.
-func FreePorts(count int) ([]int, error) {
-	ports := make([]int, count)
-	for i := range ports {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, err
-		}
-		defer listener.Close()
-		ports[i] = listener.Addr().(*net.TCPAddr).Port
-	}
-	return ports, nil
 }

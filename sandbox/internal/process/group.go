@@ -11,6 +11,7 @@ import (
 type Group struct {
 	leader  *Guard
 	members sync.WaitGroup
+	ports   portClaims
 	closed  sync.Once
 }
 
@@ -42,11 +43,12 @@ func (g *Group) Signal(signal syscall.Signal) error {
 	return syscall.Kill(-g.leader.shell.Process.Pid, signal)
 }
 
-// Close kills the members and their descendants, and waits for the members.
+// Close kills the members and their descendants, waits for the members, and gives up their ports.
 func (g *Group) Close() {
 	g.closed.Do(func() {
 		_ = g.leader.pipe.Close()
 		_ = g.leader.shell.Wait() // The leader kills itself too.
 		g.members.Wait()
+		g.ports.release()
 	})
 }
