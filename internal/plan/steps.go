@@ -41,7 +41,7 @@ const (
 	GroupInput = "securityGroupId"
 	// DeleteMessageInput is logged on delete. A component itself does not run on destroy.
 	DeleteMessageInput = "farewell"
-	// LossesInput counts the losses of a standalone file system that the memo has seen, and ConfirmationInput is the user's token.
+	// LossesInput counts the losses of a file system without a claim that the memo has seen, and ConfirmationInput is the user's token.
 	// Diffs pass over both.
 	LossesInput, ConfirmationInput = "__losses", "__confirmation"
 	// OwnerInput and AccessInput, a facts.Access as JSON, let the deletion of a volume's settle step look for others' claims.

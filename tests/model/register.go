@@ -92,8 +92,9 @@ func (d *deployment) register(ctx *pulumi.Context, name string, settings Setting
 	if !hasWorkload {
 		return nil
 	}
+	// Its name is fixed. If a move to another namespace failed and was undone, a deletion that the engine had put off would remove it.
 	return ctx.RegisterResource("kubernetes:apps/v1:Deployment", "app-"+name+"-"+settings.cluster(), workload(name, made),
-		&pulumi.CustomResourceState{}, pulumi.Provider(provider))
+		&pulumi.CustomResourceState{}, pulumi.Provider(provider), pulumi.DeleteBeforeReplace(true))
 }
 
 func (d *deployment) deliver(name string, outputs delivery) {

@@ -137,6 +137,8 @@ var scripts = []struct{ name, sequence string }{
 		"+data data.attachFileSystemId=existing data.adopt=yes; data.subnetIds=moved expect=replace-refused; revert expect=success; data.subnetIds=moved expect=success"},
 	{"a replaced component does not let a rendered volume change its files",
 		"+data data.renderOnly=yes; data.uid=2000 --replace=data expect=data-change"},
+	{"a replaced component does not give a rendered volume an empty file system",
+		"+data data.renderOnly=yes; drift=data/file-system --refresh --replace=data expect=data-change; expect=data-change; confirm expect=success"},
 	{"a failed read does not uncover a zone", "+shared; shared.subnetIds=one fail=outage,lookup/get/getNodeGroup,1 expect=failure"},
 }
 

@@ -73,8 +73,8 @@ func (o *Operation) removeSettle(ctx context.Context, req p.DeleteRequest) error
 	return nil
 }
 
-// checkRetention catches the loss of a standalone file system that the memo could not see, because --replace of the
-// component has erased its receipt. The empty file system exists by now, and has neither mount targets nor users.
+// checkRetention catches the loss of a file system that the memo could not see, because the component has no claim and
+// --replace has erased its receipt. The empty file system exists by now, and has neither mount targets nor users.
 func checkRetention(_ context.Context, req p.CheckRequest) (property.Map, finding.List) {
 	former, next, losses := text(req.State, plan.FileSystemInput), text(req.Inputs, plan.FileSystemInput), req.Inputs.Get(plan.LossesInput)
 	if losses.IsNull() || !losses.Equals(req.State.Get(plan.LossesInput)) || next == "" || next == former {
