@@ -28,11 +28,12 @@ func (s Site) EFSDomain() string {
 
 // Cluster is an EKS cluster.
 type Cluster struct {
-	Site      Site   `json:"site"`
-	Name      string `json:"name"`
-	ARN       string `json:"arn"`
-	Endpoint  string `json:"endpoint"`
-	Authority string `json:"authority"`
+	Site     Site   `json:"site"`
+	Name     string `json:"name"`
+	ARN      string `json:"arn"`
+	Endpoint string `json:"endpoint"`
+	// Authority is not recorded: the kubeconfig has it, and the engine encrypts every record again whenever one changes.
+	Authority string `json:"-"`
 	// SecurityGroupID is the group that EKS made for the cluster, which Fargate pods carry.
 	SecurityGroupID string   `json:"securityGroupId"`
 	SubnetIDs       []string `json:"subnetIds"`

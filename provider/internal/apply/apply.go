@@ -47,12 +47,21 @@ func (a *Applier) Register(children []plan.Child, after ...pulumi.Resource) erro
 		} else {
 			inputs = a.Inputs(child.Inputs)
 		}
-		if err := a.ctx.RegisterResource(child.Type, nameOf(a.name, child), inputs, resource, append(a.options(child), pulumi.DependsOn(after))...); err != nil {
+		options := append(a.options(child), pulumi.DependsOn(after))
+		if err := Untraced(func() error { return a.ctx.RegisterResource(child.Type, nameOf(a.name, child), inputs, resource, options...) }); err != nil {
 			return err
 		}
 		a.children, a.resources[child.Key] = append(a.children, child), resource
 	}
 	return nil
+}
+
+// Untraced registers a resource from a goroutine of its own. The SDK puts the caller's stack trace into the state. The
+// plugin's says nothing to a user, and would be two fifths of what the engine copies at every step.
+func Untraced(register func() error) error {
+	result := make(chan error)
+	go func() { result <- register() }()
+	return <-result
 }
 
 // nameOf starts with the component's name, which is what lets children inherit its aliases.
