@@ -122,7 +122,7 @@ func (d Driver) addRelease(p *Plan, controllerRole, nodeRole Value, needed []str
 	if located.Repository != "" {
 		inputs["repositoryOpts"] = object{"repo": d.from(located.Repository, "chart", "chartRepository")}
 	}
-	p.Children = append(p.Children, Provider(d.Context).Children...)
+	p.Children = append(p.Children, Provider(d.Context, d.AdoptsRelease()).Children...)
 	recovery := p.add(Child{Key: "recovery", Type: RecoveryType, Optional: true,
 		Inputs: d.clusterInputs(object{NameInput: name, NamespaceInput: namespace, RepairInput: d.releaseRepair(p)})})
 	// A new description makes Helm upgrade the release, which creates its missing objects. The step remembers it.

@@ -58,7 +58,7 @@ func (v Volume) whole(live facts.Pair) (p Plan) {
 	aws, needed := v.AWS()
 	volume, claim := v.PairNames()
 	p.Outputs = object{}
-	for _, stage := range append(stages, aws, Provider(v.Context), v.Pair(resolve(volume).(string), resolve(claim).(string), live, needed)) {
+	for _, stage := range append(stages, aws, Provider(v.Context, false), v.Pair(resolve(volume).(string), resolve(claim).(string), live, needed)) {
 		p.Children, p.Findings = append(p.Children, stage.Children...), append(p.Findings, stage.Findings...)
 		maps.Copy(p.Outputs, stage.Outputs)
 	}

@@ -70,10 +70,8 @@ func Readiness(c Context, common spec.Common, needed ...spec.Permission) (p Plan
 		}
 		permissions = append(permissions, permission)
 	}
-	kubeconfig := c.fact(c.access().Kubeconfig)
-	kubeconfig.Secret = true
 	p.add(Child{Key: ReadyKey, Type: ReadyType, Inputs: object{
-		KubeconfigInput: kubeconfig, ContextInput: c.kubeContext(), "requiredPermissions": permissions,
+		KubeconfigInput: c.kubeconfig(), ContextInput: c.kubeContext(), "requiredPermissions": permissions,
 		"readyTimeoutSeconds": c.from(common.ReadyTimeout.Seconds(), "readyTimeoutSeconds"),
 	}})
 	return p
@@ -84,6 +82,12 @@ func (c Context) access() facts.Access {
 		return *access
 	}
 	return facts.Access{}
+}
+
+func (c Context) kubeconfig() Value {
+	kubeconfig := c.fact(c.access().Kubeconfig)
+	kubeconfig.Secret = true
+	return kubeconfig
 }
 
 func (c Context) kubeContext() any {
@@ -101,14 +105,21 @@ func (c Context) clusterInputs(inputs object) object {
 
 const providerKey = "kubernetes"
 
-// Provider plans the component's Kubernetes provider, if it needs one of its own.
-func Provider(c Context) (p Plan) {
-	if c.OwnProvider {
-		// A provider tests its cluster once, when it is configured, so it must come after the readiness check too.
-		p.add(Child{Key: providerKey, Type: "pulumi:providers:kubernetes", Parent: p.revision(c.Record.Revisions.Cluster), After: []string{ReadyKey}, Unprotected: true,
-			// Without the identifier, any change of the kubeconfig would replace every object.
-			Inputs: c.clusterInputs(object{"clusterIdentifier": c.fact(ClusterIdentifier(c.Record.Facts.Cluster))})})
+// Provider plans the component's Kubernetes provider, if it needs one of its own. adopts is set once the cluster has
+// shown an object to take over.
+func Provider(c Context, adopts bool) (p Plan) {
+	if !c.OwnProvider {
+		return p
 	}
+	// Without the identifier, any change of the kubeconfig would replace every object.
+	inputs := c.clusterInputs(object{"clusterIdentifier": c.fact(ClusterIdentifier(c.Record.Facts.Cluster))})
+	// A first preview does not know the readiness check's output, and a provider without it could not read what it imports.
+	if adopts && c.Preview && !c.Receipt.Exists() {
+		inputs[KubeconfigInput] = c.kubeconfig().needing(ReadyKey)
+	}
+	// A provider tests its cluster once, when it is configured, so it must come after the readiness check too.
+	p.add(Child{Key: providerKey, Type: "pulumi:providers:kubernetes", Parent: p.revision(c.Record.Revisions.Cluster), After: []string{ReadyKey},
+		Unprotected: true, Inputs: inputs})
 	return p
 }
 

@@ -9,8 +9,10 @@ import (
 	"github.com/eksefs/pulumi-eksefs/tests/model"
 )
 
+type script struct{ name, sequence string }
+
 // scripts are faults that a version of the plugin has had.
-var scripts = []struct{ name, sequence string }{
+var scripts = []script{
 	{"a failed change of deletionPolicy does not hide a deletion",
 		"+data data.deletionPolicy=delete data.provisionedMibps=30; data.provisionedMibps=20 expect=success;" +
 			"data.provisionedMibps=10 data.deletionPolicy=retain expect=failure; data.attachFileSystemId=spare confirm"},
@@ -120,6 +122,8 @@ var scripts = []struct{ name, sequence string }{
 		"+data data.attachFileSystemId=existing data.securityGroupIds=theirs expect=mount-targets-exist"},
 	{"an adoption changes nothing, and ends with a destroy",
 		"+data data.attachFileSystemId=existing data.adopt=yes plan; expect=success; destroy expect=success"},
+	{"a saved plan that adopts a claim applies",
+		"+data data.accessPointId=existing data.claimName=theirs-bound data.volumeName=theirs data.adopt=yes plan"},
 	{"a failed adoption can be removed",
 		"+data data.attachFileSystemId=existing data.adopt=yes fail=error,step/create/data-claim,1 expect=failure; -data expect=success"},
 	{"a failed adoption can be undone under a pod",

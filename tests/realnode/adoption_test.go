@@ -96,14 +96,13 @@ func TestTakingOverUnderAPod(t *testing.T) {
 			"fileSystemId": shared.FileSystemID, "accessPointId": point.ID, "volumeName": bound.Spec.VolumeName,
 		}, pulumi.DependsOn([]pulumi.Resource{driver}))
 	}
-	announced := stack.Preview(adopted)
-	for _, warning := range announced.Warnings {
-		assert.Contains(t, warning, "inputs that are not known during preview", "a new component's provider waits for the cluster's check")
-	}
+	stack.Env = append(stack.Env, "PULUMI_EXPERIMENTAL=true")
+	announced := stack.Preview(adopted, "--save-plan", "plan.json").RequireQuiet(t)
+	assert.Empty(t, announced.Destructive())
 	for _, what := range []string{"the Helm release", fs.ID, "the claim"} {
 		assert.Contains(t, announced.Text, "This takes over "+what)
 	}
-	assert.Empty(t, stack.Up(adopted).RequireQuiet(t).Destructive())
+	assert.Empty(t, stack.Up(adopted, "--plan", "plan.json").RequireQuiet(t).Destructive())
 	requireNoChange(stack, adopted)
 	assert.Equal(t, driverUID, csiDriver())
 	writer.requireUndisturbed()

@@ -38,6 +38,8 @@ type deployment struct {
 	past     plan.Context
 	// cluster is set by connect.
 	cluster survey.Kubernetes
+	// adoptsClaim is set by checkAdoption.
+	adoptsClaim bool
 	// fileSystem is set by sharedFileSystem.
 	fileSystem *sharedFileSystem
 	outputs    map[string]any

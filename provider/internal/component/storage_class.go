@@ -17,7 +17,7 @@ func buildStorageClass(d *deployment) error {
 		return err
 	}
 	permission := spec.Permission{Verb: "create", APIGroup: "storage.k8s.io", Resource: "storageclasses"}
-	if err := inOrder(d.reporting(d.checkReplica(class.Common, true)), d.applying(plan.Readiness(d.past, class.Common, permission)), d.connect, d.applying(plan.Provider(d.past))); err != nil {
+	if err := inOrder(d.reporting(d.checkReplica(class.Common, true)), d.applying(plan.Readiness(d.past, class.Common, permission)), d.connect, d.applying(plan.Provider(d.past, false))); err != nil {
 		return err
 	}
 	var live facts.Fact[facts.StorageClass]

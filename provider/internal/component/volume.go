@@ -65,7 +65,7 @@ func buildVolume(d *deployment) error {
 	return inOrder(
 		checks, d.applying(v.Readiness()), first, second,
 		// The provider starts while the checks wait.
-		d.applying(plan.Provider(d.past)),
+		func() error { return d.apply(plan.Provider(d.past, d.adoptsClaim)) },
 		func() error { return d.awaitNamespace(wanted.Claim.Namespace) },
 		func() error { return d.awaitDriver(false, spec.Driver{}) },
 		func() error { return applyPair(d, v, needed) },
@@ -97,6 +97,7 @@ func checkAdoption(d *deployment, v plan.Volume) error {
 	if !v.Adopts(claim) || volume.Unreadable() || volume.Value.Owner() == v.Record.Owner.ID {
 		return nil
 	}
+	d.adoptsClaim = true
 	return d.announce(adoption.Claim(v.Spec, claim.Value, volume))
 }
 
