@@ -25,9 +25,6 @@ resources:
       clusterName: ${clusterName}
       network:
         dnsSettleSeconds: ${dnsSettleSeconds}
-    options:
-      dependsOn:
-        - ${efs}
 
   writer:
     type: kubernetes:apps/v1:Deployment
@@ -55,6 +52,10 @@ resources:
               - name: data
                 persistentVolumeClaim:
                   claimName: ${data.claimName}
+    options:
+      # Destroy then removes the pods while the driver can still unmount their volume.
+      dependsOn:
+        - ${efs}
 
 outputs:
   claimName: ${data.claimName}

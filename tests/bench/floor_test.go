@@ -27,13 +27,12 @@ func BenchmarkFloor(b *testing.B) {
 
 	measured := samples{}
 	for range *rounds {
-		for _, name := range []string{"side by side", "two lines"} {
+		for _, name := range []string{"workload", "volume"} {
 			program := func(p *h.Program) {
-				driver := []pulumi.Resource{p.Driver("efs", nil)}
-				if name == "side by side" {
-					driver = nil
-				}
-				p.Volume("data", h.Inputs{"claimName": "data", "verify": h.Inputs{"mode": "off"}, "network": h.Inputs{"dnsSettleSeconds": int(delays.DNS.Seconds())}}, pulumi.DependsOn(driver))
+				waitsFor := map[string][]pulumi.Resource{name: {p.Driver("efs", nil)}}
+				data := p.Volume("data", h.Inputs{"claimName": "data", "verify": h.Inputs{"mode": "off"}, "network": h.Inputs{"dnsSettleSeconds": int(delays.DNS.Seconds())}},
+					pulumi.DependsOn(waitsFor["volume"]))
+				p.Workload("app", []*h.Component{data}, pulumi.DependsOn(waitsFor["workload"]))
 			}
 			stack, start, firstMount := w.Stack(b), time.Now(), make(chan time.Duration, 1)
 			go func() {
@@ -53,6 +52,6 @@ func BenchmarkFloor(b *testing.B) {
 		}
 	}
 	measured.report(b)
-	compare(b, "first mount, two lines / floor", measured.median("first mount s, two lines")/floor, 1.03)
-	compare(b, "first mount, side by side / floor", measured.median("first mount s, side by side")/floor, 1.03)
+	compare(b, "first mount / floor, the workload dependsOn the driver", measured.median("first mount s, workload")/floor, 1.03)
+	compare(b, "first mount / floor, the volume does", measured.median("first mount s, volume")/floor, 1.03)
 }

@@ -49,9 +49,9 @@ func TestEachCompute(t *testing.T) {
 func smallestProgram(world *harness.World, onClaim func(name string)) func(*program) {
 	return func(p *program) {
 		driver := p.Component("EfsCsiInstall", "efs", inputs{"clusterName": sandbox.ClusterName, "chart": world.Getenv("SANDBOX_CHART")})
-		data := p.Component("EksEfsVolume", "data", inputs{"clusterName": sandbox.ClusterName}, after(driver))
+		data := p.Component("EksEfsVolume", "data", inputs{"clusterName": sandbox.ClusterName})
 		p.Export("claim", data.ClaimName.ApplyT(func(name string) string { onClaim(name); return name }))
-		p.Workload("app", []*harness.Component{data})
+		p.Workload("app", []*harness.Component{data}, after(driver))
 	}
 }
 
@@ -82,6 +82,7 @@ func testSmallestProgram(t *testing.T, world *harness.World, kinds []string) {
 	assert.NotEmpty(t, ofPod.Pod)
 	assert.False(t, ofPod.Chowns(), "the pod's fsGroup must not make kubelet walk the tree")
 	assertDefaultOutputs(t, world, first)
+	assertNoTracesOfThePlugin(t, stack)
 
 	stack.RequireSettled(smallestProgram(world, func(string) {}))
 	assertQuiet(t, stack.Refresh("--expect-no-changes", "--diff"))
@@ -115,6 +116,14 @@ func assertDefaultOutputs(t *testing.T, world *harness.World, result harness.Res
 	}, result.Of("efs"))
 }
 
+func assertNoTracesOfThePlugin(t *testing.T, stack *harness.Stack) {
+	for _, resource := range stack.Resources() {
+		if strings.Contains(string(resource.URN), "eksefs:index:") {
+			assert.LessOrEqual(t, len(resource.StackTrace), 1, resource.URN)
+		}
+	}
+}
+
 func assertDestroysInOrder(t *testing.T, world *harness.World, stack *harness.Stack, data harness.Outputs) {
 	defer world.Front().Hook(awsfront.Before, func(call awsfront.Call) {
 		if !call.Is("DeleteMountTarget") {
@@ -127,14 +136,15 @@ func assertDestroysInOrder(t *testing.T, world *harness.World, stack *harness.St
 	})()
 	destroyed := stack.Destroy()
 	assertQuiet(t, destroyed)
-	ordered := []string{"Deployment", "PersistentVolumeClaim", "PersistentVolume", "MountTarget"}
-	var kinds []string
-	for _, deleted := range destroyed.Steps {
-		if kind := deleted.Type[strings.LastIndex(deleted.Type, ":")+1:]; slices.Contains(ordered, kind) {
-			kinds = append(kinds, kind)
+	for _, ordered := range [][]string{{"Deployment", "PersistentVolumeClaim", "PersistentVolume", "MountTarget"}, {"Deployment", "Release"}} {
+		var kinds []string
+		for _, deleted := range destroyed.Steps {
+			if kind := deleted.Type[strings.LastIndex(deleted.Type, ":")+1:]; slices.Contains(ordered, kind) {
+				kinds = append(kinds, kind)
+			}
 		}
+		assert.Equal(t, ordered, slices.Compact(kinds))
 	}
-	assert.Equal(t, ordered, slices.Compact(kinds))
 
 	id := data.Text("fileSystemId")
 	assert.Contains(t, destroyed.Text, id+" is retained")
