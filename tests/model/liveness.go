@@ -10,6 +10,10 @@ import (
 // A product that refused everything would be safe. These invariants say what it must let through.
 
 func noTokenWithoutClaim(h *history, e event) string {
+	// A plugin that cannot read the PersistentVolumes must assume that one was bound.
+	if e.Struck != nil && e.Struck.Lasts() && e.Struck.Calls == "api/get/persistentvolumes" {
+		return ""
+	}
 	for name := range refusalsIn(e.Outcome) {
 		if isVolume(name) && !h.hadClaim[name] {
 			return name + " never had a claim, and is asked for a token"

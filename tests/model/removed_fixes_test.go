@@ -1,0 +1,107 @@
+package model_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/eksefs/pulumi-eksefs/tests/model"
+)
+
+// cut takes a fix out of the plugin, by replacing text that occurs once in a file.
+type cut struct{ file, text, with string }
+
+var (
+	everyAttemptCounts = cut{"internal/memo/guard.go", `return h.mayHave(a, func(v facts.Volume) bool { return v.ClaimUID != "" })`, "return true"}
+	settingsGoLast     = cut{"internal/plan/file_system.go", "Storage.Retain, DeleteBeforeReplace: true", "Storage.Retain"}
+	claimIsNotImported = cut{"internal/plan/pair.go", "Import: claimID,", "Import: claimID[:0],"}
+)
+
+// removedFixes name a script, the cuts that bring its fault back, and the invariant that must then break.
+var removedFixes = []struct {
+	script, invariant string
+	cuts              []cut
+}{
+	{"a failed change of deletionPolicy does not hide a deletion", "file-system-kept", []cut{
+		{"internal/memo/confirm.go", "r.Retention.Changes != receipt.RetentionChange", "false"}}},
+	{"a revert after a failed new claim changes nothing", "revert-is-free", []cut{everyAttemptCounts}},
+	{"a refused first update is corrected without a token", "no-token-without-claim", []cut{everyAttemptCounts}},
+	{"a deleted file system is not made anew in silence", "claim-in-use-kept", []cut{
+		{"internal/memo/guard.go", "r.noteLosses(past, now)", ""}, {"internal/plan/file_system.go", "Import: fs.Live.FileSystem.Value, ", ""}}},
+	{"a deleted access point does not cost the claim in use", "claim-in-use-kept", []cut{
+		{"internal/memo/guard.go", "r.keepsClaim(past, is), ", ""}, {"internal/plan/pair.go", "found.Add(memo.ClaimNameFixed(false))", ""}}},
+	{"a file system is not handed over while its mount targets go", "mountable", []cut{
+		{"provider/internal/custom/resource.go", ", remove: o.removeSettle", ""}, {"provider/internal/custom/settle.go", `if user == "" || err != nil {`, "if true {"}}},
+	{"an outage does not end the wait for the driver", "mountable", []cut{
+		{"internal/preflight/preflight.go", "finding.List {\n\tif fact.State == facts.Failed {", "finding.List {\n\tif false {"}}},
+	{"an outage does not skip the check of a claim's name", "foreign-untouched", []cut{
+		{"internal/preflight/cluster.go", "return memo.Unreadable(path, holder)", "return memo.Unreadable(path, holder)[:0]"}}},
+	{"a denied cluster is not taken for the former one", "mountable", []cut{
+		{"internal/memo/advance.go", "seen.Cluster.Unreadable() && !sameCluster", "false && sameCluster"}}},
+	{"a claim in use is not replaced", "claim-in-use-kept", []cut{claimIsNotImported}},
+	{"a replaced policy ends whole", "mountable", []cut{settingsGoLast}},
+	{"replaced backups end whole", "mountable", []cut{settingsGoLast}},
+	{"a new volume may be left out of the targets", "no-crash", []cut{
+		{"provider/internal/component/past.go", "return memo.Record{}, errUntargeted", "var none *memo.Record\nreturn *none, nil"}}},
+	{"a saved plan without changes applies", "plan-applies", []cut{
+		{"provider/internal/apply/apply.go", `child.Import != ""`, `child.Import != "" && !a.ctx.DryRun()`}}},
+	{"a saved plan that adopts a claim applies", "plan-applies", []cut{
+		{"provider/internal/component/volume.go", "d.adoptsClaim = true", ""}}},
+	{"an edit of a class's basePath previews", "preview-explains", []cut{
+		{"internal/plan/storage_class.go", ".knownIf(!c.Preview || !replaces)", ""}}},
+	{"a component renamed in the state keeps its children", "healthy-stack-updates", []cut{
+		{"provider/internal/apply/apply.go", `a.formerName != "" && child.Parent == ""`, "false"},
+		{"internal/memo/advance.go", "case now.Receipt.Exists():", "case false:"}}},
+	{"a replaced component does not give a rendered volume an empty file system", "same-files", []cut{
+		{"internal/plan/file_system.go", "return a.RenderOnly", "return false"}}},
+}
+
+// expectation is left out of a script here, so that only the invariants judge it, as they do a random sequence.
+var expectation = regexp.MustCompile(`expect=[a-z-]+`)
+
+// TestTheModelCatchesRemovedFixes builds the model once for each fix. Outside a soak it checks only that the cuts still fit.
+func TestTheModelCatchesRemovedFixes(t *testing.T) {
+	for _, removed := range removedFixes {
+		t.Run(removed.script, func(t *testing.T) {
+			index := slices.IndexFunc(scripts, func(s script) bool { return s.name == removed.script })
+			require.NotEqual(t, -1, index, "there is no such script")
+			overlay := overlayWith(t, removed.cuts)
+			if !model.Soak() {
+				return
+			}
+			replay := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-ldflags=-s -w", "-vet=off", "-count=1", "-run", "TestRandomSequences")
+			replay.Env = append(os.Environ(), "EKSEFS_REPLAY="+expectation.ReplaceAllString(scripts[index].sequence, ""))
+			output, err := replay.CombinedOutput()
+			require.Error(t, err, "no invariant broke")
+			require.Contains(t, string(output), " "+removed.invariant+": ")
+		})
+	}
+}
+
+// overlayWith returns a file for the go command's -overlay, which leaves the checkout as it is.
+func overlayWith(t *testing.T, cuts []cut) string {
+	dir, sources := t.TempDir(), map[string]string{}
+	for i, c := range cuts {
+		original, err := filepath.Abs(filepath.Join("..", "..", c.file))
+		require.NoError(t, err)
+		require.NotContains(t, sources, original, "a file takes one cut")
+		text, err := os.ReadFile(original)
+		require.NoError(t, err)
+		require.Equal(t, 1, strings.Count(string(text), c.text), "%s must have %q once", c.file, c.text)
+		sources[original] = filepath.Join(dir, fmt.Sprint(i, ".go"))
+		require.NoError(t, os.WriteFile(sources[original], []byte(strings.Replace(string(text), c.text, c.with, 1)), 0o600))
+	}
+	encoded, err := json.Marshal(map[string]any{"Replace": sources})
+	require.NoError(t, err)
+	overlay := filepath.Join(dir, "overlay.json")
+	require.NoError(t, os.WriteFile(overlay, encoded, 0o600))
+	return overlay
+}
