@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -83,13 +84,23 @@ func BenchmarkManyVolumes(b *testing.B) {
 
 var previewed = flag.Int("volumes", 300, "how many volumes BenchmarkLargePreview previews")
 
+// A volume has itself, a memo, a readiness check and a binding step, beside the access point, PersistentVolume and claim.
+const resourcesPerVolume, resourcesPerPlainVolume = 7, 3
+
 // BenchmarkLargePreview previews a stack that has not been deployed.
 func BenchmarkLargePreview(b *testing.B) {
 	w := h.Start(b, sandbox.Options{AWSProvider: "7"})
 	measured := samples{}
 	for range *rounds {
-		for name, program := range map[string]func(*h.Program){"eksefs": volumes(*previewed), "plain Pulumi": plainPulumi(w, *previewed)} {
+		for name, program := range map[string]func(*h.Program){
+			"eksefs": volumes(*previewed), "eksefs, no secret cache": volumes(*previewed), "plain Pulumi": plainPulumi(w, *previewed),
+			"plain Pulumi, as many resources": plainPulumi(w, *previewed*resourcesPerVolume/resourcesPerPlainVolume),
+		} {
 			stack := w.Stack(b)
+			stack.Limit = time.Hour
+			if strings.HasSuffix(name, "no secret cache") {
+				stack.Env = []string{"PULUMI_DISABLE_SECRET_CACHE=true"}
+			}
 			stopWatching := watchMemory(stack, func(cli *os.Process) int { return cli.Pid })
 			measured.time("preview s, "+name, func() { stack.Preview(program) })
 			measured.add("engine MB, "+name, stopWatching())

@@ -19,9 +19,6 @@ import (
 // Project is the name of every test's Pulumi project.
 const Project = "test"
 
-// operationLimit turns a hang into a failure with output.
-const operationLimit = 5 * time.Minute
-
 var stackCount atomic.Int64
 
 // Stack is a Pulumi stack in a sandbox.
@@ -31,6 +28,8 @@ type Stack struct {
 	Env []string
 	// OnStart is called with the CLI's process, for tests that interrupt it.
 	OnStart func(*exec.Cmd)
+	// Limit turns an operation that hangs into a failure with output.
+	Limit time.Duration
 
 	t     testing.TB
 	world *World
@@ -45,7 +44,7 @@ func (w *World) Stack(t testing.TB) *Stack {
 // NamedStack is Stack for a test that needs a certain name.
 func (w *World) NamedStack(t testing.TB, name string) *Stack {
 	t.Helper()
-	s := &Stack{Name: name, Dir: filepath.Join(w.Dir(), "stacks", name), t: t, world: w}
+	s := &Stack{Name: name, Dir: filepath.Join(w.Dir(), "stacks", name), Limit: 5 * time.Minute, t: t, world: w}
 	require.NoError(t, os.MkdirAll(s.Dir, 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(s.Dir, "Pulumi.yaml"), []byte("name: "+Project+"\nruntime: go\n"), 0o600))
 	s.CLI("stack", "init", name)
@@ -99,7 +98,7 @@ func (s *Stack) Try(operation string, program func(*Program), flags ...string) R
 	if operation != "preview" {
 		args = append(args, "--yes", "--skip-preview")
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), operationLimit)
+	ctx, cancel := context.WithTimeout(context.Background(), s.Limit)
 	defer cancel()
 	var output bytes.Buffer
 	command := s.command(ctx, append(args, flags...)...)

@@ -48,7 +48,9 @@ func (a *Applier) Register(children []plan.Child, after ...pulumi.Resource) erro
 			inputs = a.Inputs(child.Inputs)
 		}
 		options := append(a.options(child), pulumi.DependsOn(after))
-		if err := Untraced(func() error { return a.ctx.RegisterResource(child.Type, nameOf(a.name, child), inputs, resource, options...) }); err != nil {
+		if err := Untraced(func() error {
+			return a.ctx.RegisterResource(child.Type, nameOf(a.name, child), inputs, resource, options...)
+		}); err != nil {
 			return err
 		}
 		a.children, a.resources[child.Key] = append(a.children, child), resource
