@@ -177,17 +177,6 @@ func (u user) deployFromSource(t *testing.T) {
 	u.requireWorking(t, "", 0)
 }
 
-func (u user) addPackage(t *testing.T) {
-	if _, err := exec.LookPath("pulumi-language-go"); err != nil {
-		t.Skip("`pulumi package add` needs pulumi-language-go: put an official Pulumi release on PATH")
-	}
-	dir := example(t, "quickstart-yaml")
-	u.run(t, dir, "pulumi", "package", "add", clone(t))
-	assert.Contains(t, read(t, filepath.Join(dir, "Pulumi.yaml")), "packages:")
-	u.newStack(t, dir)
-	assert.Contains(t, u.run(t, dir, "pulumi", "preview"), volumeToken)
-}
-
 func (u user) runDemo(t *testing.T) {
 	output := u.run(t, t.TempDir(), inCheckout("scripts/demo.sh"))
 	assert.Regexp(t, `(?s)claimName.*fargate.*us-east-1c.*ec2.*us-east-1c.*4 of 4.*file system fs-\w+ and bound the claim default/data-`, output)

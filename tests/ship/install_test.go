@@ -17,12 +17,7 @@ import (
 )
 
 func TestPythonSDKInstallsWithPipAlone(t *testing.T) {
-	source := clone(t)
-	// pip makes a partial clone, which takes git minutes if the repository is shallow. So this one starts anew.
-	require.NoError(t, os.RemoveAll(filepath.Join(source, ".git")))
-	run(t, source, "git", "init", "--quiet")
-	run(t, source, "git", "add", "sdk/python")
-	run(t, source, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgSign=false", "commit", "--quiet", "--message=SDK")
+	source := repository(t, "sdk/python")
 	for name, requirement := range map[string]string{
 		"from a clone":   filepath.Join(source, "sdk/python"),
 		"from a git URL": "git+file://" + source + "#subdirectory=sdk/python",

@@ -39,7 +39,8 @@ func TestInSandbox(t *testing.T) {
 		{"tenants-go", u.deployGo},
 		{"dynamic-yaml", u.deployDynamic},
 		{"quickstart-yaml", u.deployFromSource},
-		{"package-add", u.addPackage},
+		{"package-add", u.addClone},
+		{"package-add-git", u.addGitURL},
 		{"plugin-download", u.downloadPlugin},
 	} {
 		t.Run(step.name, func(t *testing.T) {
@@ -66,7 +67,9 @@ func (u user) installPlugin(t *testing.T, file string) {
 }
 
 func (u user) removePlugin(t *testing.T) {
-	for _, installed := range glob(t, filepath.Join(u.Getenv("PULUMI_HOME"), "plugins", "resource-eksefs-*")) {
+	plugins, err := filepath.Glob(filepath.Join(u.Getenv("PULUMI_HOME"), "plugins", "resource-eksefs-*"))
+	require.NoError(t, err)
+	for _, installed := range plugins {
 		require.NoError(t, os.RemoveAll(installed))
 	}
 }
