@@ -9,13 +9,14 @@ import (
 
 // A product that refused everything would be safe. These invariants say what it must let through.
 
+// hidesVolumes reports whether the plugin could not read the PersistentVolumes, and so had to assume that one was bound.
+func (e event) hidesVolumes() bool {
+	return e.Struck != nil && e.Struck.Lasts() && e.Struck.Calls == "api/get/persistentvolumes"
+}
+
 func noTokenWithoutClaim(h *history, e event) string {
-	// A plugin that cannot read the PersistentVolumes must assume that one was bound.
-	if e.Struck != nil && e.Struck.Lasts() && e.Struck.Calls == "api/get/persistentvolumes" {
-		return ""
-	}
 	for name := range refusalsIn(e.Outcome) {
-		if isVolume(name) && !h.hadClaim[name] {
+		if isVolume(name) && !h.hadClaim[name] && !e.hidesVolumes() {
 			return name + " never had a claim, and is asked for a token"
 		}
 	}
@@ -31,7 +32,7 @@ func revertIsFree(h *history, e event) string {
 	if !e.step.Revert || e.step.Edits != nil || e.step.Destroy || e.Replaces != nil || h.since.suspect || h.since.movedOn {
 		return ""
 	}
-	if asking := slices.Sorted(maps.Keys(refusalsIn(e.Outcome))); asking != nil {
+	if asking := slices.Sorted(maps.Keys(refusalsIn(e.Outcome))); asking != nil && !e.hidesVolumes() {
 		return fmt.Sprintf("no new claim was bound, and the revert of %v needs a token", asking)
 	}
 	if now := boundClaims(e.after); e.Command == Up && !maps.Equal(h.deployedClaims, now) {
