@@ -46,8 +46,10 @@ func (r Record) AdoptsPair() bool {
 
 // adoptPair notes a pair that may be adopted. One that replaces a deployed pair under the same claim name is not: it
 // would be made with the fixed parts of the former one.
-func (r *Record) adoptPair(past history, is Layout, wanted bool) {
+func (r *Record) adoptPair(past history, is Layout, wanted, wantedBefore bool) {
 	switch {
+	case wantedBefore && past.attempts != nil && past.latest().Delivered && past.latest().samePair(is):
+		// The update that delivered it has decided.
 	case slices.ContainsFunc(past.attempts, func(was Attempt) bool { return was.Delivered && was.pairKey() == is.pairKey() && !was.samePair(is) }):
 		r.Adopted.Pair = ""
 	case wanted && is.ClaimName != "":

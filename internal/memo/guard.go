@@ -73,7 +73,7 @@ func (r *Record) advanceLayout(previous Record, wanted spec.Volume, now Observat
 		r.Revisions.AccessPoint = r.number(previous, "access point", is.handleKey())
 		r.Revisions.Pair = r.number(previous, "pair", is.pairKey())
 		is.Pair = r.Revisions.Pair
-		r.adoptPair(past, is.Layout, wanted.Adopt)
+		r.adoptPair(past, is.Layout, wanted.Adopt, previous.Given.Bool("adopt", false))
 	}
 	var overwritten changes
 	if wanted.Nested != nil {

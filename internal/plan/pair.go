@@ -154,7 +154,7 @@ func (v Volume) existingPair(volumeName, claimName string, live facts.Pair) (vol
 		found.Add(v.claimTaken(claim))
 	case !claim.InRevision(revision):
 		found.Add(memo.ClaimInUse("the component has a claim of this name from an earlier edit, which Pulumi is about to delete"))
-	case claim.VolumeName == volumeName:
+	case claim.VolumeName == volumeName, claim.VolumeName == "" && v.Record.AdoptsPair():
 		claimID = v.Spec.Claim.Namespace + "/" + claim.Name
 	case claim.Bound:
 		found.Add(memo.ClaimNameFixed(false))

@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"errors"
 	"os"
 	"testing"
 
@@ -11,41 +12,60 @@ import (
 	"github.com/eksefs/pulumi-eksefs/tests/model/inprocess"
 )
 
-// The model excuses this damage, as it needs no component. Once the engine is fixed, this fails and the excuse can go.
+// configMap has the same name in Pulumi and in the cluster, where the suffix is added.
+type configMap struct{ name, suffix, dependsOn string }
+
+// plainWorld also returns a maker of programs that have no component, and may fail once all is deployed.
+func plainWorld(t *testing.T) (*inprocess.World, func(fails error, maps ...configMap) pulumi.RunFunc) {
+	// A socket's path must be short.
+	dir, err := os.MkdirTemp("", "model")
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, os.RemoveAll(dir)) })
+	world := inprocess.New(dir)
+	t.Cleanup(world.Close)
+	site := world.Reset()
+	return world, func(fails error, maps ...configMap) pulumi.RunFunc {
+		return func(ctx *pulumi.Context) error {
+			var provider pulumi.ProviderResourceState
+			inputs := pulumi.Map{"kubeconfig": pulumi.String(site.Clusters[model.MainCluster].Kubeconfig)}
+			err := ctx.RegisterResource("pulumi:providers:kubernetes", "cluster", inputs, &provider)
+			made, ids := map[string][]pulumi.Resource{}, []any{provider.ID()}
+			for _, wanted := range maps {
+				state := &pulumi.CustomResourceState{}
+				err = errors.Join(err, ctx.RegisterResource("kubernetes:core/v1:ConfigMap", wanted.name, pulumi.ToMap(map[string]any{
+					"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": wanted.name + wanted.suffix, "namespace": site.Namespaces["default"]},
+				}), state, pulumi.Provider(&provider), pulumi.DependsOn(made[wanted.dependsOn])))
+				made[wanted.name], ids = []pulumi.Resource{state}, append(ids, state.ID())
+			}
+			ctx.Export("deployed", pulumi.All(ids...).ApplyT(func([]any) (bool, error) { return true, fails }))
+			return err
+		}
+	}
+}
+
+// The model excuses the damage in these tests, as it needs no component. Once the engine is fixed, they fail and the excuse can go.
+func TestTheEngineAloneDeletesWhatAReplacedResourceDependsOn(t *testing.T) {
+	world, program := plainWorld(t)
+	user, replacement := configMap{name: "user", dependsOn: "replaced"}, configMap{name: "replaced", suffix: "-new"}
+	first := program(nil, configMap{name: "base"}, configMap{name: "replaced", dependsOn: "base"}, user)
+	require.False(t, world.Run(model.Operation{Command: model.Up, Program: first}).Failed)
+	require.True(t, world.Run(model.Operation{Command: model.Up, Program: program(os.ErrInvalid, replacement, user)}).Failed)
+	exclude := model.Flags{Excludes: []string{"**::user"}}
+	require.True(t, world.Run(model.Operation{Command: model.Up, Program: program(nil, replacement, user), Flags: exclude}).EngineDamage)
+}
+
 func TestTheEngineAloneLosesAReplacedProvider(t *testing.T) {
 	for name, last := range map[string]model.Operation{
 		"--target":            {Flags: model.Flags{Targets: []string{"**::first"}}},
 		"--continue-on-error": {Flags: model.Flags{ContinueOnError: true}, Fault: &model.Fault{Kind: model.Error, Calls: "step/delete/second", Nth: 1}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			// A socket's path must be short.
-			dir, err := os.MkdirTemp("", "model")
-			require.NoError(t, err)
-			defer os.RemoveAll(dir)
-			world := inprocess.New(dir)
-			defer world.Close()
-			site := world.Reset()
-			program := func(fails error, names ...string) pulumi.RunFunc {
-				return func(ctx *pulumi.Context) error {
-					var provider pulumi.ProviderResourceState
-					inputs := pulumi.Map{"kubeconfig": pulumi.String(site.Clusters[model.MainCluster].Kubeconfig)}
-					err := ctx.RegisterResource("pulumi:providers:kubernetes", "cluster", inputs, &provider)
-					for _, name := range names {
-						if err == nil {
-							err = ctx.RegisterResource("kubernetes:core/v1:ConfigMap", name, pulumi.ToMap(map[string]any{
-								"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": name, "namespace": site.Namespaces["default"]},
-							}), &pulumi.CustomResourceState{}, pulumi.Provider(&provider))
-						}
-					}
-					ctx.Export("provider", provider.ID().ApplyT(func(id pulumi.ID) (pulumi.ID, error) { return id, fails }))
-					return err
-				}
-			}
-			require.False(t, world.Run(model.Operation{Command: model.Up, Program: program(nil, "first", "second")}).Failed)
+			world, program := plainWorld(t)
+			require.False(t, world.Run(model.Operation{Command: model.Up, Program: program(nil, configMap{name: "first"}, configMap{name: "second"})}).Failed)
 			replace := model.Flags{Replaces: []string{"**::cluster"}}
 			require.True(t, world.Run(model.Operation{Command: model.Up, Program: program(os.ErrInvalid), Flags: replace}).Failed)
 			last.Command, last.Program = model.Up, program(nil)
-			require.True(t, world.Run(last).LostProvider)
+			require.True(t, world.Run(last).EngineDamage)
 		})
 	}
 }

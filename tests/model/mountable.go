@@ -131,6 +131,8 @@ func fileSystemProblem(e event, name, id string) string {
 func networkProblem(e event, name string, fs FileSystem) string {
 	settings := e.program[name]
 	excused := func(part string) bool { return settings.managesFileSystem() && e.excuses(name, part) }
+	// Without Kubernetes, the plugin cannot tell that no client gets through another's rules, and only warns.
+	onlyWarns := settings.rendered() && !settings.managesFileSystem()
 	for _, zone := range e.site.Zones {
 		target, exists := fs.Targets[zone]
 		if !exists && !excused("mount-target") {
@@ -139,7 +141,7 @@ func networkProblem(e event, name string, fs FileSystem) string {
 		if exists && settings.managesFileSystem() && settings["ipAddressType"] != "" && !target.DualStack {
 			return "the mount target in " + zone + " has no IPv6 address"
 		}
-		if exists && !slices.Contains(target.Admits, e.site.Clusters[settings.cluster()].SecurityGroupID) && !excused("rule") {
+		if exists && !slices.Contains(target.Admits, e.site.Clusters[settings.cluster()].SecurityGroupID) && !excused("rule") && !onlyWarns {
 			return "the mount target in " + zone + " does not admit the cluster"
 		}
 		// A file system admits the nodes of its own cluster, and a volume on another's only warns of those that it leaves out.

@@ -65,7 +65,7 @@ func (r *Runner) Run(sequence Sequence) Result {
 		} else {
 			s.takeStep()
 		}
-		if s.Violation != nil || s.last.LostProvider {
+		if s.Violation != nil || s.last.EngineDamage {
 			break
 		}
 	}
@@ -112,7 +112,7 @@ func (r *run) takeStep() {
 	wasHealthy := r.history.healthy()
 	r.attempt()
 	for range maxConfirmations {
-		if !r.step.Confirm || r.Violation != nil || r.last.LostProvider || !r.confirm() {
+		if !r.step.Confirm || r.Violation != nil || r.last.EngineDamage || !r.confirm() {
 			break
 		}
 		r.attempt()
@@ -217,8 +217,8 @@ func (r *run) describe(operation Operation, outcome Outcome) {
 	if selected := slices.Concat(operation.Targets, operation.Excludes, operation.Replaces); selected != nil {
 		r.logf("    selected: %v", selected)
 	}
-	if outcome.LostProvider {
-		r.Counts["provider lost by the engine"]++
+	if outcome.EngineDamage {
+		r.Counts["state damaged by the engine"]++
 		r.logf("    the engine has damaged the state, so the sequence ends")
 	}
 	if outcome.Struck != nil {

@@ -124,6 +124,11 @@ var scripts = []script{
 		"+data data.attachFileSystemId=existing data.adopt=yes plan; expect=success; destroy expect=success"},
 	{"a saved plan that adopts a claim applies",
 		"+data data.accessPointId=existing data.claimName=theirs-bound data.volumeName=theirs data.adopt=yes plan"},
+	{"an adopted claim that has yet to bind is not replaced",
+		"+data data.claimName=theirs data.adopt=yes expect=failure; --replace=data/claim expect=failure"},
+	{"a pair that the component made anew is not taken for an adopted one",
+		"+data data.claimName=data-one data.idle=yes data.fileSystemId=existing;" +
+			"data.attachFileSystemId=existing data.adopt=yes drift=data/claim --refresh confirm expect=success"},
 	{"a failed adoption can be removed",
 		"+data data.attachFileSystemId=existing data.adopt=yes fail=error,step/create/data-claim,1 expect=failure; -data expect=success"},
 	{"a failed adoption can be undone under a pod",

@@ -100,9 +100,9 @@ type Outcome struct {
 	Changes []string
 	// Crash describes a panic, a hang or a damaged state.
 	Crash string
-	// LostProvider is set if the engine has damaged the state by itself: with a flag that keeps resources back, it loses
-	// track of a provider that an earlier update replaced and did not get to delete. docs/edits.md warns of it.
-	LostProvider bool
+	// EngineDamage is set if the engine has damaged the state by itself: with a flag that keeps resources back, it mishandles
+	// one that an earlier update replaced and did not get to delete. docs/edits.md warns of it.
+	EngineDamage bool
 	// Struck is the call that the fault hit, pinned so that a replay hits it too.
 	Struck *Fault
 }

@@ -47,10 +47,12 @@ func (c checkpoint) snapshot() *deploy.Snapshot {
 	return deploy.NewSnapshot(manifest, nil, resources, nil, deploy.SnapshotMetadata{}, nil, nil)
 }
 
-// losesReplacedProvider reports whether the error is about a provider that this state holds for deletion.
-func (c checkpoint) losesReplacedProvider(err error) bool {
+// mishandlesReplaced reports whether the error is about a resource that this state holds for deletion: a provider that
+// is gone, or another whose dependency is.
+func (c checkpoint) mishandlesReplaced(err error) bool {
 	return slices.ContainsFunc(c, func(state *pkgresource.State) bool {
-		return state.Delete && strings.HasSuffix(err.Error(), fmt.Sprintf("refers to unknown provider %s::%s", state.URN, state.ID))
+		return state.Delete && (strings.HasSuffix(err.Error(), fmt.Sprintf("refers to unknown provider %s::%s", state.URN, state.ID)) ||
+			strings.Contains(err.Error(), fmt.Sprintf("resource %s's dependency ", state.URN)) && strings.HasSuffix(err.Error(), "refers to missing resource"))
 	})
 }
 

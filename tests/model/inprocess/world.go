@@ -135,8 +135,8 @@ func (w *World) runEngine(operation model.Operation, host *host) model.Outcome {
 	} else if operation.Plan && runErr == nil && err == nil {
 		w.plan, err = throughFile(plan)
 	}
-	outcome.LostProvider = err != nil && (operation.Partial() || operation.ContinueOnError) && w.state.losesReplacedProvider(err)
-	if err != nil && !outcome.LostProvider {
+	outcome.EngineDamage = err != nil && (operation.Partial() || operation.ContinueOnError) && w.state.mishandlesReplaced(err)
+	if err != nil && !outcome.EngineDamage {
 		host.crashed("the state or the plan cannot be saved: " + err.Error())
 	}
 	return outcome
