@@ -54,7 +54,7 @@ func (v Volume) volumeManifest(name, claim, namespace Value) object {
 		"accessModes":                   sharedOnly,
 		"capacity":                      object{"storage": v.from(v.Record.Size, "nominalSize")},
 		"claimRef":                      object{"namespace": namespace, "name": claim},
-		"csi":                           object{"driver": rules.DriverName, "volumeHandle": v.handle()},
+		"csi":                           object{"driver": rules.DriverName, "volumeHandle": v.Handle()},
 		"mountOptions":                  v.mountOptions(v.Spec.MountOptions),
 		"persistentVolumeReclaimPolicy": "Retain",
 	}

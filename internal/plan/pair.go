@@ -13,7 +13,8 @@ import (
 // optionPaths are the inputs that make up a volume's mount options.
 var optionPaths = []string{"mountOptions", "readOnly", "iam", spec.AddressesPath}
 
-func (v Volume) handle() Value {
+// Handle is the one that the PersistentVolume is to have.
+func (v Volume) Handle() Value {
 	return derive(func(ids []string) any { return memo.VolumeHandle(ids[0], ids[1]) }, v.fileSystemID(), v.accessPointID())
 }
 
@@ -28,7 +29,7 @@ func (v Volume) PairNames() (volume, claim Value) {
 				return claim
 			}
 			return volume
-		}, v.handle(), v.owned("", slices.Concat(optionPaths, []string{"namespace", "claimName", "volumeName", "storageClassName"})...)).open()
+		}, v.Handle(), v.owned("", slices.Concat(optionPaths, []string{"namespace", "claimName", "volumeName", "storageClassName"})...)).open()
 	}
 	volume, claim = name(false), name(true)
 	if v.Record.Given.Has("volumeName") {
@@ -95,7 +96,7 @@ func (v Volume) pairOutputs(manifests Value, after ...string) object {
 	volume, claim := v.PairNames()
 	return object{
 		"claimName": claim.needing(after...), "namespace": v.from(v.Spec.Claim.Namespace, "namespace").needing(after...),
-		"volumeName": volume.needing(after...), "volumeHandle": v.handle().needing(after...),
+		"volumeName": volume.needing(after...), "volumeHandle": v.Handle().needing(after...),
 		"readOnly": v.from(v.Spec.ReadOnly, "readOnly", "mountOptions"), "manifests": manifests,
 	}
 }
@@ -111,6 +112,15 @@ func (v Volume) bindingRepair(volumeName string, live facts.Pair) any {
 		return reserved
 	}
 	return ""
+}
+
+// KeepsHandle refuses a new access point under a PersistentVolume whose name is fixed. The memo has done so already, unless it
+// could not read that the former access point is gone. The handle is empty if it is not known.
+func (v Volume) KeepsHandle(handle string, live facts.Volume) finding.List {
+	if v.Spec.Claim.VolumeName != "" && !v.Record.AdoptsPair() && live.Owner() == v.Record.Owner.ID && handle != "" && live.Handle != handle {
+		return memo.VolumeNameFixed()
+	}
+	return nil
 }
 
 // Protected says why an edit is about to fail on a component that has the option protect.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // A product that refused everything would be safe. These invariants say what it must let through.
@@ -35,7 +36,9 @@ func revertIsFree(h *history, e event) string {
 	if asking := slices.Sorted(maps.Keys(refusalsIn(e.Outcome))); asking != nil && !e.hidesVolumes() {
 		return fmt.Sprintf("no new claim was bound, and the revert of %v needs a token", asking)
 	}
-	if now := boundClaims(e.after); e.Command == Up && !maps.Equal(h.deployedClaims, now) {
+	// An update that leaves out the memo goes on with the edit, and warns of that.
+	reverts := !e.Partial() || slices.ContainsFunc(e.Changes, func(change string) bool { return strings.HasSuffix(change, "-memo") })
+	if now := boundClaims(e.after); e.Command == Up && reverts && !maps.Equal(h.deployedClaims, now) {
 		return fmt.Sprintf("the revert changed the claims from %v to %v", h.deployedClaims, now)
 	}
 	// EFS itself does not let throughput go back at once, and what a lost response left behind can be in the way.
@@ -69,7 +72,8 @@ func previewExplains(h *history, e event) string {
 		return ""
 	}
 	// The plugin leaves a taken name to the update, so the provider's dry run is the first to meet someone else's claim.
-	if e.says(`"theirs-bound" is invalid`) || slices.ContainsFunc(e.Errors, func(d Diagnostic) bool { return findingPattern.MatchString(d.Text) }) {
+	if e.says(`"`+theirBoundClaim+`" is invalid`) || e.says(`"`+theirPendingClaim+`" is invalid`) ||
+		slices.ContainsFunc(e.Errors, func(d Diagnostic) bool { return findingPattern.MatchString(d.Text) }) {
 		return ""
 	}
 	return "the preview fails, and not with a refusal of the plugin"

@@ -111,6 +111,9 @@ var scripts = []script{
 	{"no child is built on an excluded one", "+data; data.attachFileSystemId=spare confirm --exclude=data/policy expect=failure"},
 	{"a new pair does not take the former PersistentVolume's name",
 		"+data data.volumeName=data-one; data.mountOptions=noatime expect=volume-name-fixed; data.volumeName=data-two expect=success"},
+	{"nor does it when a denied read hides that the access point is new",
+		"+data data.volumeName=data-one; drift=data/access-point --refresh fail=denied,lookup/get/getAccessPoints,1 expect=volume-name-fixed;" +
+			"data.volumeName=data-two expect=success"},
 	{"a class is not changed under a claim in use", "+data data.claimName=data-one; data.storageClassName=efs expect=claim-name-fixed"},
 	{"a security group in use is not renamed", "+data; data.namePrefix=acme expect=name-prefix-fixed; revert expect=success"},
 	{"a prefix may be added after AWS refused the first name",

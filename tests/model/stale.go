@@ -65,7 +65,7 @@ func (r *run) requireRepair() {
 	r.Counts["repair"]++
 	r.operate(Operation{Command: Up, Flags: Flags{Refresh: true}, Fault: r.last.lastingDenial()})
 	// A new access point needs a new claim, and under a fixed name it is the user who has to make room for that.
-	if r.Violation == nil && r.last.Failed && !r.last.says("[claim-name-fixed]") {
+	if r.Violation == nil && r.last.Failed && !r.last.says("[claim-name-fixed]") && !r.last.says("[volume-name-fixed]") {
 		r.Violation = &Violation{"refresh-repairs", "the state was wrong, and the update with --refresh fails"}
 	}
 }

@@ -128,7 +128,8 @@ func applyPair(d *deployment, v plan.Volume, needed []string) error {
 	volume, claim := v.PairNames()
 	volume, volumeErr := d.applier.Resolve(volume)
 	claim, claimErr := d.applier.Resolve(claim)
-	if err := cmp.Or(volumeErr, claimErr); err != nil {
+	handle, handleErr := d.applier.Resolve(v.Handle())
+	if err := cmp.Or(volumeErr, claimErr, handleErr); err != nil {
 		return err
 	}
 	read := func() facts.Pair {
@@ -136,6 +137,7 @@ func applyPair(d *deployment, v plan.Volume, needed []string) error {
 	}
 	live := read()
 	stage := v.Pair(volume.Text(), claim.Text(), live, needed)
+	stage.Findings = append(stage.Findings, v.KeepsHandle(handle.Text(), live.Volume.Value)...).Distinct()
 	if !v.Preview {
 		stage.Findings.Add(preflight.NameReadable("claimName", d.common, live.Claim), preflight.NameReadable("claimName", d.common, live.Volume))
 	}
