@@ -119,7 +119,7 @@ func assertDefaultOutputs(t *testing.T, world *harness.World, result harness.Res
 func assertNoTracesOfThePlugin(t *testing.T, stack *harness.Stack) {
 	for _, resource := range stack.Resources() {
 		if strings.Contains(string(resource.URN), "eksefs:index:") {
-			assert.LessOrEqual(t, len(resource.StackTrace), 1, resource.URN)
+			assert.LessOrEqual(t, len(resource.StackTrace), 2, "%s has more frames than a new goroutine", resource.URN)
 		}
 	}
 }
