@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"regexp"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -93,14 +92,11 @@ func BenchmarkLargePreview(b *testing.B) {
 	measured := samples{}
 	for range *rounds {
 		for name, program := range map[string]func(*h.Program){
-			"eksefs": volumes(*previewed), "eksefs, no secret cache": volumes(*previewed), "plain Pulumi": plainPulumi(w, *previewed),
+			"eksefs": volumes(*previewed), "plain Pulumi": plainPulumi(w, *previewed),
 			"plain Pulumi, as many resources": plainPulumi(w, *previewed*resourcesPerVolume/resourcesPerPlainVolume),
 		} {
 			stack := w.Stack(b)
 			stack.Limit = time.Hour
-			if strings.HasSuffix(name, "no secret cache") {
-				stack.Env = []string{"PULUMI_DISABLE_SECRET_CACHE=true"}
-			}
 			stopWatching := watchMemory(stack, func(cli *os.Process) int { return cli.Pid })
 			measured.time("preview s, "+name, func() { stack.Preview(program) })
 			measured.add("engine MB, "+name, stopWatching())
