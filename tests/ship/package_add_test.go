@@ -42,7 +42,7 @@ func (u user) addGitURL(t *testing.T) {
 	authority := filepath.Join(root, "authority.pem")
 	write(t, authority, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
 
-	// Pulumi crashes on a URL with a port. The server's certificate has this name, and the proxy leads only to the server.
+	// Pulumi crashes on the server's own URL. The server's certificate has this name, and the proxy leads only to the server.
 	u.addAndDeploy(t, "https://example.com/team/pulumi-eksefs.git@v"+version.Version, "SSL_CERT_FILE="+authority,
 		"HTTPS_PROXY="+tunnelTo(t, server.Listener.Addr().String()), "NO_PROXY=", "no_proxy=", "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=false")
 }
@@ -72,6 +72,7 @@ func tunnelTo(t *testing.T, address string) string {
 func (u user) addAndDeploy(t *testing.T, source string, env ...string) {
 	dir := example(t, "quickstart-yaml")
 	u.removePlugin(t)
+	u.atEnd(t, u.Dir(), "pulumi", "plugin", "install", "resource", "eksefs", version.Version, "--file", built(t, "dist", pluginArchive))
 	withEnv := func(args ...string) string {
 		command := u.Command(t.Context(), "pulumi", args...)
 		command.Env = append(command.Env, env...)
@@ -80,6 +81,7 @@ func (u user) addAndDeploy(t *testing.T, source string, env ...string) {
 	withEnv("package", "add", source)
 	assert.Contains(t, read(t, filepath.Join(dir, "Pulumi.yaml")), "packages:")
 	u.newStack(t, dir)
+	assert.Contains(t, withEnv("preview"), volumeToken)
 	assert.NotRegexp(t, `warning:|error:`, withEnv("up", "--yes", "--skip-preview"))
 	u.requireWorking(t, "", 0)
 	withEnv("preview", "--expect-no-changes")

@@ -67,9 +67,7 @@ func (u user) installPlugin(t *testing.T, file string) {
 }
 
 func (u user) removePlugin(t *testing.T) {
-	plugins, err := filepath.Glob(filepath.Join(u.Getenv("PULUMI_HOME"), "plugins", "resource-eksefs-*"))
-	require.NoError(t, err)
-	for _, installed := range plugins {
+	for _, installed := range glob(t, filepath.Join(u.Getenv("PULUMI_HOME"), "plugins", "resource-eksefs-*")) {
 		require.NoError(t, os.RemoveAll(installed))
 	}
 }
