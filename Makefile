@@ -10,6 +10,11 @@ export VERSION := $(shell sed -n 's/^const Version = "\(.*\)"$$/\1/p' internal/v
 export GOGC ?= 400
 export GOMEMLIMIT ?= 4GiB
 
+# Every build uses the tools' flags, so that each package is compiled once. What users run, or a benchmark measures, keeps Go's own.
+DEFAULT_GOFLAGS := $(shell command -v go > /dev/null && go env GOFLAGS)
+export GOFLAGS := $(DEFAULT_GOFLAGS) $(shell sed "s/.*/'&'/" sandbox/internal/toolchain/build_flags.txt)
+install dist bench test-aws: GOFLAGS := $(DEFAULT_GOFLAGS)
+
 # The release workflow sets this, so that the SDKs tell Pulumi where to get the plugin.
 export PLUGIN_DOWNLOAD_URL ?=
 

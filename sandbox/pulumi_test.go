@@ -1,6 +1,8 @@
 package sandbox_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -58,4 +60,23 @@ func TestAdapterServesLookupsAndProviders(t *testing.T) {
 			assert.Contains(t, b.run(t, `cat "$KUBECONFIG"`), "certificate-authority-data: "+b.run(t, "pulumi stack output certificate")+"\n")
 		})
 	}
+}
+
+// These components are the only part of the Kubernetes provider that calls the stand-in for its SDK.
+func TestKubernetesComponents(t *testing.T) {
+	b := start(t, sandbox.Options{Compute: sandbox.None})
+	require.NoError(t, os.CopyFS(b.work, os.DirFS("testdata/components")))
+	b.run(t, "pulumi stack init test; pulumi up --yes --skip-preview; kubectl get serviceaccount/reader role/reader")
+	assert.Equal(t, "rewritten", b.run(t, "kubectl get configmap from-chart -o 'jsonpath={.data.state}'"))
+	state := b.run(t, "pulumi stack export")
+	assert.Contains(t, state, `"type": "kubernetes:core/v1:ServiceAccount"`)
+	assert.Contains(t, state, `"type": "kubernetes:rbac.authorization.k8s.io/v1:Role"`)
+
+	repository := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		user, password, _ := r.BasicAuth()
+		assert.Equal(t, "reader:word", user+":"+password)
+		w.WriteHeader(http.StatusTeapot)
+	}))
+	defer repository.Close()
+	b.fails(t, "pulumi preview --config chart=note --config repository="+repository.URL, "418")
 }

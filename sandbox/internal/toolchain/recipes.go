@@ -1,11 +1,20 @@
 package toolchain
 
 import (
+	_ "embed"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
+
+// buildFlags has one flag on each line. The Makefile reads the same file, because Go compiles a package again for other flags.
+// Leaving out debug information, and inlining outside the standard library, nearly halves a compile. The tag leaves out
+// the xDS client of Google's storage library.
+//
+//go:embed build_flags.txt
+var buildFlags string
 
 // condaRecipe is an environment of conda-forge packages.
 type condaRecipe struct {
@@ -38,7 +47,7 @@ func (r goRecipe) key(root string) (string, error) {
 	if sources == nil {
 		sources = []string{"."}
 	}
-	parts := []string{r.pkg, r.ldflags}
+	parts := []string{r.pkg, r.ldflags, buildFlags}
 	for _, source := range sources {
 		err := fs.WalkDir(module, source, func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.IsDir() || strings.HasSuffix(path, "_test.go") {
@@ -57,7 +66,8 @@ func (r goRecipe) key(root string) (string, error) {
 
 func (r goRecipe) install(job job) error {
 	module, program := filepath.Join(job.root, r.module), filepath.Join(job.folder, r.name)
-	_, err := job.run(module, "go", "build", "-ldflags", "-s -w "+r.ldflags, "-o", program, r.pkg)
+	flags := strings.Split(strings.TrimSpace(buildFlags), "\n")
+	_, err := job.run(module, "go", slices.Concat([]string{"build"}, flags, []string{"-ldflags", "-s -w " + r.ldflags, "-o", program, r.pkg})...)
 	if err != nil || r.schemaModule == "" {
 		return err
 	}
