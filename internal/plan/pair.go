@@ -41,11 +41,11 @@ func (v Volume) PairNames() (volume, claim Value) {
 	return volume, claim
 }
 
-// Pair is the last stage: the PersistentVolume and its claim. A name is empty if a preview does not know it.
-func (v Volume) Pair(volumeName, claimName string, live facts.Pair, needed []string) (p Plan) {
+// Pair is the last stage: the PersistentVolume and its claim. A name or the handle is empty if a preview does not know it.
+func (v Volume) Pair(volumeName, claimName, handle string, live facts.Pair, needed []string) (p Plan) {
 	volume, claim := v.PairNames()
 	namespace, parent := v.from(v.Spec.Claim.Namespace, "namespace"), p.revision(v.Record.Revisions.Pair)
-	volumeID, claimID, found := v.existingPair(volumeName, claimName, live)
+	volumeID, claimID, found := v.existingPair(volumeName, claimName, handle, live)
 	p.Findings = found
 
 	// Destroy runs backwards: whatever a mount needs then outlives the volume, which outlives the claim's pods.
@@ -114,15 +114,6 @@ func (v Volume) bindingRepair(volumeName string, live facts.Pair) any {
 	return ""
 }
 
-// KeepsHandle refuses a new access point under a PersistentVolume whose name is fixed. The memo has done so already, unless it
-// could not read that the former access point is gone. The handle is empty if it is not known.
-func (v Volume) KeepsHandle(handle string, live facts.Volume) finding.List {
-	if v.Spec.Claim.VolumeName != "" && !v.Record.AdoptsPair() && live.Owner() == v.Record.Owner.ID && handle != "" && live.Handle != handle {
-		return memo.VolumeNameFixed()
-	}
-	return nil
-}
-
 // Protected says why an edit is about to fail on a component that has the option protect.
 func (v Volume) Protected() (found finding.List) {
 	if point, pair := v.Record.KeepsDelivered(v.Receipt); v.Receipt.Exists() && (!point || !pair && !v.Spec.RenderOnly) {
@@ -134,7 +125,7 @@ func (v Volume) Protected() (found finding.List) {
 
 // existingPair returns the IDs of the volume and the claim if they exist as planned, and refuses whatever else has
 // one of their names.
-func (v Volume) existingPair(volumeName, claimName string, live facts.Pair) (volumeID, claimID string, found finding.List) {
+func (v Volume) existingPair(volumeName, claimName, handle string, live facts.Pair) (volumeID, claimID string, found finding.List) {
 	revision := v.Record.Revisions.Pair
 	if claim := live.Claim.Value; v.Adopts(live.Claim) {
 		claimID = v.Spec.Claim.Namespace + "/" + claim.Name
@@ -143,6 +134,10 @@ func (v Volume) existingPair(volumeName, claimName string, live facts.Pair) (vol
 		}
 	}
 	if volume := live.Volume.Value; volume.Owner() == v.Record.Owner.ID && volume.InRevision(revision) {
+		// The memo refuses a new access point under a fixed name, unless it could not read that the former one is gone.
+		if v.Spec.Claim.VolumeName != "" && !v.Record.AdoptsPair() && handle != "" && volume.Handle != handle {
+			return "", "", memo.VolumeNameFixed()
+		}
 		volumeID = volume.Name
 	}
 	// A preview that cannot read the cluster must plan the same imports as the update that can.

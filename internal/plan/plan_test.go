@@ -58,7 +58,8 @@ func (v Volume) whole(live facts.Pair) (p Plan) {
 	aws, needed := v.AWS()
 	volume, claim := v.PairNames()
 	p.Outputs = object{}
-	for _, stage := range append(stages, aws, Provider(v.Context, false), v.Pair(resolve(volume).(string), resolve(claim).(string), live, needed)) {
+	pair := v.Pair(resolve(volume).(string), resolve(claim).(string), resolve(v.Handle()).(string), live, needed)
+	for _, stage := range append(stages, aws, Provider(v.Context, false), pair) {
 		p.Children, p.Findings = append(p.Children, stage.Children...), append(p.Findings, stage.Findings...)
 		maps.Copy(p.Outputs, stage.Outputs)
 	}

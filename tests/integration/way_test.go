@@ -82,6 +82,7 @@ func testBlockedWays(t *testing.T, world *harness.World) {
 		hand, stack := world.ByHand(t), world.Stack(t)
 		fs, saved := hand.FileSystem(behindACL(nfsIn, answersOut)(hand)), filepath.Join(t.TempDir(), "plan.json")
 		requirePasses(t, world, writeTo(stack.Up(volumeOn(fs, nil)).RequireQuiet(t).Of("data")))
+		assertNoTracesOfThePlugin(t, stack)
 		edited := volumeOn(fs, inputs{"labels": inputs{"team": "blue"}})
 		stack.Env = append(stack.Env, "PULUMI_EXPERIMENTAL=true")
 		stack.Preview(edited, "--save-plan", saved)

@@ -136,8 +136,7 @@ func applyPair(d *deployment, v plan.Volume, needed []string) error {
 		return survey.ReadPair(d.Operation.Waits, d.cluster, volume.Text(), v.Spec.Claim.Namespace, claim.Text())
 	}
 	live := read()
-	stage := v.Pair(volume.Text(), claim.Text(), live, needed)
-	stage.Findings = append(stage.Findings, v.KeepsHandle(handle.Text(), live.Volume.Value)...).Distinct()
+	stage := v.Pair(volume.Text(), claim.Text(), handle.Text(), live, needed)
 	if !v.Preview {
 		stage.Findings.Add(preflight.NameReadable("claimName", d.common, live.Claim), preflight.NameReadable("claimName", d.common, live.Volume))
 	}
