@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -38,16 +39,26 @@ type Stack struct {
 // Stack creates an empty stack. It is not destroyed when the test ends: the sandbox goes as a whole.
 func (w *World) Stack(t testing.TB) *Stack {
 	t.Helper()
-	return w.NamedStack(t, fmt.Sprintf("s%d", stackCount.Add(1)))
+	name := fmt.Sprintf("s%d", stackCount.Add(1))
+	// A benchmark pays for the passphrase, as a user would.
+	if _, measured := t.(*testing.B); measured {
+		return w.NamedStack(t, name)
+	}
+	return w.newStack(t, name, keyServiceFlag)
 }
 
-// NamedStack is Stack for a test that needs a certain name.
+// NamedStack is Stack for a test that needs a certain name. Its secrets provider is the sandbox's passphrase.
 func (w *World) NamedStack(t testing.TB, name string) *Stack {
+	t.Helper()
+	return w.newStack(t, name)
+}
+
+func (w *World) newStack(t testing.TB, name string, flags ...string) *Stack {
 	t.Helper()
 	s := &Stack{Name: name, Dir: filepath.Join(w.Dir(), "stacks", name), Limit: 5 * time.Minute, t: t, world: w}
 	require.NoError(t, os.MkdirAll(s.Dir, 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(s.Dir, "Pulumi.yaml"), []byte("name: "+Project+"\nruntime: go\n"), 0o600))
-	s.CLI("stack", "init", name)
+	s.CLI(append([]string{"stack", "init", name}, flags...)...)
 	return s
 }
 
@@ -61,7 +72,7 @@ func (s *Stack) For(t testing.TB) *Stack {
 func (s *Stack) command(ctx context.Context, args ...string) *exec.Cmd {
 	command := s.world.Command(ctx, "pulumi", append(args, "--non-interactive", "--color=never")...)
 	command.Dir = s.Dir
-	command.Env = append(append(command.Env, "PULUMI_DEBUG_COMMANDS=true"), s.Env...)
+	command.Env = slices.Concat(command.Env, []string{"PULUMI_DEBUG_COMMANDS=true"}, keyService(), s.Env)
 	command.WaitDelay = time.Second
 	return command
 }
