@@ -55,14 +55,20 @@ func tunnelTo(t *testing.T, address string) string {
 			return
 		}
 		defer server.Close()
-		w.WriteHeader(http.StatusOK)
 		client, _, err := http.NewResponseController(w).Hijack()
 		if !assert.NoError(t, err) {
 			return
 		}
 		defer client.Close()
-		go io.Copy(client, server) //nolint:errcheck // The client reports a broken connection.
-		io.Copy(server, client)    //nolint:errcheck,gosec // Likewise.
+		// The answer follows the hijack, or the HTTP server could buffer the first byte of the client's handshake.
+		_, err = io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
+		assert.NoError(t, err)
+		// Whichever side closes first ends the tunnel, or the other would wait on a dead connection.
+		ended := make(chan error, 2)
+		relay := func(to, from net.Conn) { _, err := io.Copy(to, from); ended <- err }
+		go relay(client, server)
+		go relay(server, client)
+		<-ended
 	}))
 	t.Cleanup(proxy.Close)
 	return proxy.URL
