@@ -41,7 +41,7 @@ func (r Record) TakesOverTargets(receipt Receipt) bool {
 
 // AdoptsPair reports whether the record's claim and PersistentVolume may have been made by other means.
 func (r Record) AdoptsPair() bool {
-	return len(r.Attempts) > 0 && r.Adopted.Pair == Digest(r.Attempts[len(r.Attempts)-1].pairKey())
+	return len(r.Attempts) > 0 && r.Adopted.Pair == Digest(r.Attempts[len(r.Attempts)-1].PairKey())
 }
 
 // adoptPair notes a pair that may be adopted. One that replaces a deployed pair under the same claim name is not: it
@@ -50,10 +50,10 @@ func (r *Record) adoptPair(past history, is Layout, wanted, wantedBefore bool) {
 	switch {
 	case wantedBefore && past.attempts != nil && past.latest().Delivered && past.latest().samePair(is):
 		// The update that delivered it has decided.
-	case slices.ContainsFunc(past.attempts, func(was Attempt) bool { return was.Delivered && was.pairKey() == is.pairKey() && !was.samePair(is) }):
+	case slices.ContainsFunc(past.attempts, func(was Attempt) bool { return was.Delivered && was.PairKey() == is.PairKey() && !was.samePair(is) }):
 		r.Adopted.Pair = ""
 	case wanted && is.ClaimName != "":
-		r.Adopted.Pair = Digest(is.pairKey())
+		r.Adopted.Pair = Digest(is.PairKey())
 	}
 }
 

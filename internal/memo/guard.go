@@ -71,7 +71,7 @@ func (r *Record) advanceLayout(previous Record, wanted spec.Volume, now Observat
 	is := Attempt{Layout: r.layoutOf(wanted), Serial: r.Serial + 1, Size: wanted.Claim.Size}
 	if is.hasClaim() {
 		r.Revisions.AccessPoint = r.number(previous, "access point", is.handleKey())
-		r.Revisions.Pair = r.number(previous, "pair", is.pairKey())
+		r.Revisions.Pair = r.number(previous, "pair", is.PairKey())
 		is.Pair = r.Revisions.Pair
 		r.adoptPair(past, is.Layout, wanted.Adopt, previous.Given.Bool("adopt", false))
 	}

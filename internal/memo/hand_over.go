@@ -40,7 +40,7 @@ func (r Record) handedOver(now Observation) Record {
 		is := &r.Attempts[i].Layout
 		is.FileSystemID, is.Manages, is.Archives, is.TargetGroups, is.FileSystemsLost = id, false, false, nil, 0
 		r.Numbered[numberedAs("access point", is.handleKey())] = r.Numbered[numberedAs("access point", was.handleKey())]
-		r.Numbered[numberedAs("pair", is.pairKey())] = was.Pair
+		r.Numbered[numberedAs("pair", is.PairKey())] = was.Pair
 	}
 	return r
 }

@@ -137,11 +137,11 @@ func (l Layout) bindingKey() string {
 }
 
 func (l Layout) samePair(other Layout) bool {
-	return l.pairKey() == other.pairKey() && l.bindingKey() == other.bindingKey()
+	return l.PairKey() == other.PairKey() && l.bindingKey() == other.bindingKey()
 }
 
-// pairKey changes exactly when the claim's name or place does.
-func (l Layout) pairKey() string {
+// PairKey changes exactly when the claim's name or place does.
+func (l Layout) PairKey() string {
 	if l.ClaimName != "" {
 		return fmt.Sprintln(l.Endpoint, l.Namespace, l.ClaimName)
 	}

@@ -29,7 +29,7 @@ func migrate(old Record, now Observation) Record {
 	}
 	for _, attempt := range old.Attempts {
 		old.number(Record{}, "access point", attempt.handleKey())
-		old.number(Record{}, "pair", attempt.pairKey())
+		old.number(Record{}, "pair", attempt.PairKey())
 	}
 	// Nothing says whether an earlier deletion policy is still in effect.
 	old.Retention = Retention{Delete: tried.ownsFileSystem() && !wanted.Nested.Storage.Retain, Changes: 1}

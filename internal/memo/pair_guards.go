@@ -12,13 +12,13 @@ func (r Record) keepsClaim(past history, is Attempt) finding.List {
 		return nil
 	}
 	// Two pairs share a revision only where a plugin of format 1 was replacing one with the other.
-	if latest.Pair == is.Pair && latest.pairKey() != is.pairKey() {
+	if latest.Pair == is.Pair && latest.PairKey() != is.PairKey() {
 		if volumes := past.volumes(is.Endpoint); !volumes.Known() || len(volumes.Value) > 1 {
 			return ClaimInUse("an update by an earlier version failed while it replaced this claim, and Pulumi will delete it even if the edit is undone")
 		}
 	}
 	for _, was := range past.attempts {
-		sameName := was.pairKey() == is.pairKey() && was.bindingKey() != is.bindingKey()
+		sameName := was.PairKey() == is.PairKey() && was.bindingKey() != is.bindingKey()
 		pinsGenerated := was.ClaimName == "" && was.Namespace == is.Namespace && was.Endpoint == is.Endpoint && r.Owner.LooksGenerated(is.ClaimName)
 		if (sameName || pinsGenerated) && past.mayHave(was, func(v facts.Volume) bool { return v.ClaimUID != "" && !v.Released }) {
 			return ClaimNameFixed(was.AccessPointsLost != is.AccessPointsLost)
@@ -51,7 +51,7 @@ func keepsVolumeName(past history, is Layout) finding.List {
 		if was.VolumeName != is.VolumeName || was.Endpoint != is.Endpoint || was.samePair(is) {
 			continue
 		}
-		if was.Delivered && was.pairKey() != is.pairKey() || past.mayHave(was, func(facts.Volume) bool { return true }) {
+		if was.Delivered && was.PairKey() != is.PairKey() || past.mayHave(was, func(facts.Volume) bool { return true }) {
 			return VolumeNameFixed()
 		}
 	}

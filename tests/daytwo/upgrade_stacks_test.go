@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/eksefs/pulumi-eksefs/sandbox"
+	"github.com/eksefs/pulumi-eksefs/sandbox/awsfront"
 	"github.com/eksefs/pulumi-eksefs/sandbox/handmade"
 	"github.com/eksefs/pulumi-eksefs/tests/harness"
 	"github.com/eksefs/pulumi-eksefs/tests/recording"
@@ -37,6 +38,11 @@ var (
 		volumes: []string{"returned", "guest"}, retained: []string{"returned", "guest"},
 	}
 	failedStack = releasedStack{name: "failed", deploy: deployFailedStack, program: movedProgram, volumes: []string{"data"}}
+	// Release 0.1.0 had none of this stack's features.
+	operatedStack = releasedStack{
+		name: "operated", ownSandbox: &sandbox.Options{Compute: sandbox.Fargate}, deploy: deployOperatedStack, program: operatedProgram,
+		volumes: []string{"guarded", "adopted"}, retained: []string{"guarded"},
+	}
 )
 
 func helmProgram(fixtures map[string]string) func(*harness.Program) {
@@ -78,6 +84,33 @@ func deployAddonStack(t *testing.T, world *harness.World, r *recording.Recorder)
 		"bare": r.Hand.FileSystem(handmade.FileSystemSpec{Zones: []string{}, Sources: []string{}}).ID,
 	}
 	r.Stack.Up(addonProgram(fixtures)).RequireQuiet(t)
+	return fixtures
+}
+
+func operatedProgram(fixtures map[string]string) func(*harness.Program) {
+	return func(p *harness.Program) {
+		guarded := p.Volume("guarded", Inputs{
+			"volumeName": "guarded", "network": Inputs{"securityGroupIds": []any{fixtures["group"]}},
+			"storage": Inputs{"backupPlan": Inputs{"retainDays": 35}},
+			"alarms":  Inputs{"actionArns": []any{"arn:aws:sns:" + sandbox.Region + ":" + awsfront.AccountID + ":on-call"}},
+		})
+		p.Volume("rendered", Inputs{"fileSystemId": guarded.FileSystemID, "path": "/rendered", "renderOnly": true})
+		p.FileSystem("replicated", Inputs{"storage": Inputs{"deletionPolicy": "delete", "replica": Inputs{"region": sandbox.Region}}})
+		p.Volume("adopted", Inputs{
+			"adopt": true, "namespace": fixtures["namespace"], "claimName": fixtures["claim"], "volumeName": fixtures["volume"],
+			"fileSystemId": fixtures["existing"], "accessPointId": fixtures["point"],
+		})
+	}
+}
+
+func deployOperatedStack(t *testing.T, world *harness.World, r *recording.Recorder) map[string]string {
+	theirs := r.Hand.On(r.Hand.FileSystem(handmade.FileSystemSpec{}))
+	fixtures := map[string]string{
+		"group": r.Hand.SecurityGroup(r.Hand.Network.ClusterSecurityGroupID), "existing": theirs.FileSystem.ID, "point": theirs.AccessPoint.ID,
+		"namespace": theirs.Namespace, "claim": theirs.Name,
+		"volume": claimOf(t, world, harness.Outputs{"namespace": theirs.Namespace, "claimName": theirs.Name}).Spec.VolumeName,
+	}
+	r.Stack.Up(operatedProgram(fixtures)).RequireQuiet(t)
 	return fixtures
 }
 

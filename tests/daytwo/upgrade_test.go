@@ -156,6 +156,11 @@ func TestUpgradeWithAddon(t *testing.T) {
 	addonStack.eachRelease(t, func(t *testing.T, u upgrade) { u.run(t) })
 }
 
+func TestUpgradeWithBackupsReplicaAndAdoption(t *testing.T) {
+	t.Parallel()
+	operatedStack.eachRelease(t, func(t *testing.T, u upgrade) { u.run(t) })
+}
+
 func TestUpgradeAfterAFailedUpdate(t *testing.T) {
 	t.Parallel()
 	failedStack.eachRelease(t, func(t *testing.T, u upgrade) {

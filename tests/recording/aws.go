@@ -33,7 +33,7 @@ type awsWrite struct {
 var (
 	signedFor = regexp.MustCompile(`/([^/]+)/aws4_request`)
 	readOnly  = regexp.MustCompile(`(Action=|^\w+\.)(Describe|List|Get)`)
-	chosenID  = regexp.MustCompile(`\b(fs|fsap|fsmt|sg|sgr|eni|a)-[0-9a-z]{8,17}\b|\bkey/[0-9a-f-]{36}`)
+	chosenID  = regexp.MustCompile(`\b(fs|fsap|fsmt|sg|sgr|eni|a)-[0-9a-z]{8,17}\b|\bkey/[0-9a-f-]{36}|\b[a-z2-7]{26}\b`)
 	// The names of volumes and claims are hashes of these IDs, so a restored stack needs the very same ones.
 	hashedID = regexp.MustCompile(`^(fs|fsap)-`)
 )

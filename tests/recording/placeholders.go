@@ -2,13 +2,16 @@ package recording
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"path"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/stretchr/testify/require"
 
+	"github.com/eksefs/pulumi-eksefs/internal/memo"
 	"github.com/eksefs/pulumi-eksefs/sandbox"
 	"github.com/eksefs/pulumi-eksefs/tests/harness"
 )
@@ -34,4 +37,27 @@ func localValues(t testing.TB, world *harness.World) map[string]string {
 		values["@SUBNET_"+zone+"@"] = id
 	}
 	return values
+}
+
+// hashedEndpoints returns the texts with the cluster's endpoint that the memos keep as hashes, by their hash.
+func hashedEndpoints(t testing.TB, state []apitype.ResourceV3) map[string]string {
+	t.Helper()
+	texts := map[string]string{}
+	for _, resource := range state {
+		secret, isMemo := resource.Outputs["__record"].(map[string]any)
+		if !isMemo {
+			continue
+		}
+		var encoded string
+		var record memo.Record
+		require.NoError(t, json.Unmarshal([]byte(secret["plaintext"].(string)), &encoded))
+		require.NoError(t, json.Unmarshal([]byte(encoded), &record))
+		if cluster := record.Facts.Cluster; cluster != nil {
+			texts[digest(cluster.Endpoint)] = cluster.Endpoint
+		}
+		for _, attempt := range record.Attempts {
+			texts[digest(attempt.PairKey())] = attempt.PairKey()
+		}
+	}
+	return texts
 }

@@ -41,5 +41,5 @@ func (r *Recorder) Save(t testing.TB, file string, fixtures map[string]string, p
 	for i := range state {
 		state[i].SourcePosition, state[i].StackTrace, state[i].Created, state[i].Modified = "", nil, nil, nil
 	}
-	Recording{r.Stack.Name, fixtures, pendingDeletions, r.aws.kept(), objectsSince(t, r.world, r.before), state}.save(t, r.world, file)
+	Recording{r.Stack.Name, fixtures, hashedEndpoints(t, state), pendingDeletions, r.aws.kept(), objectsSince(t, r.world, r.before), state}.save(t, r.world, file)
 }

@@ -22,6 +22,8 @@ type Recording struct {
 	Stack string `json:"stack"`
 	// Fixtures are the values that the stack's program needs, such as the IDs of what was made by hand.
 	Fixtures map[string]string `json:"fixtures"`
+	// Hashed has the text behind each of the state's hashes that differs between sandboxes.
+	Hashed map[string]string `json:"hashed"`
 	// PendingDeletions names the resources that the recorded plugin's own next update would have deleted.
 	PendingDeletions []string                     `json:"pendingDeletions"`
 	Writes           []awsWrite                   `json:"awsWrites"`
@@ -51,13 +53,14 @@ func (r Recording) save(t testing.TB, world *harness.World, file string) {
 	const layout = `{
 "stack": %q,
 "fixtures": %s,
+"hashed": %s,
 "pendingDeletions": %s,
 "awsWrites": %s,
 "kubernetesObjects": %s,
 "state": %s
 }
 `
-	text := fmt.Sprintf(layout, r.Stack, toJSON(t, r.Fixtures), toJSON(t, r.PendingDeletions),
+	text := fmt.Sprintf(layout, r.Stack, toJSON(t, r.Fixtures), toJSON(t, r.Hashed), toJSON(t, r.PendingDeletions),
 		oneToALine(t, r.Writes), oneToALine(t, r.Objects), oneToALine(t, r.State))
 	for placeholder, value := range localValues(t, world) {
 		text = strings.ReplaceAll(text, value, placeholder)
@@ -74,7 +77,11 @@ func load(t testing.TB, world *harness.World, file string) (r Recording) {
 	saved, err := os.ReadFile(file)
 	require.NoError(t, err)
 	require.NoError(t, json.Unmarshal([]byte(substitute(string(saved), localValues(t, world))), &r))
-	return r
+	hashes := map[string]string{}
+	for recorded, text := range r.Hashed {
+		hashes[recorded] = digest(text)
+	}
+	return substituted(t, r, hashes)
 }
 
 func substitute(text string, replacements map[string]string) string {
