@@ -68,6 +68,7 @@ func TestKubernetesComponents(t *testing.T) {
 	require.NoError(t, os.CopyFS(b.work, os.DirFS("testdata/components")))
 	b.run(t, "pulumi stack init test; pulumi up --yes --skip-preview; kubectl get serviceaccount/reader role/reader")
 	assert.Equal(t, "rewritten", b.run(t, "kubectl get configmap from-chart -o 'jsonpath={.data.state}'"))
+	assert.Equal(t, "generated", b.run(t, "kubectl get configmap from-overlay -o 'jsonpath={.data.state}'"))
 	state := b.run(t, "pulumi stack export")
 	assert.Contains(t, state, `"type": "kubernetes:core/v1:ServiceAccount"`)
 	assert.Contains(t, state, `"type": "kubernetes:rbac.authorization.k8s.io/v1:Role"`)

@@ -19,3 +19,7 @@ resources:
         username: reader
         password: {fn::secret: word}
       postRenderer: {command: sed, args: [s/rendered/rewritten/]}
+  overlay:
+    type: kubernetes:kustomize/v2:Directory
+    properties:
+      directory: ./overlay

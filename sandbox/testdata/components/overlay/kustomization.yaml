@@ -1,0 +1,4 @@
+configMapGenerator:
+  - name: from-overlay
+    literals: [state=generated]
+    options: {disableNameSuffixHash: true}
