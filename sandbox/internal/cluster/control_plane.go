@@ -58,13 +58,14 @@ func (c *Cluster) writeFiles() error {
 
 func (c *Cluster) run(tool string, args ...string) (*process.Daemon, error) {
 	// Memory is cheaper than the time that a short-lived control plane spends collecting garbage.
-	return c.config.Group.StartDaemon(c.config.Dir, []string{"GOGC=300"}, c.config.Tools[tool], args...)
+	// Its load is light, so a second thread would mostly spin, on a core that other sandboxes need.
+	return c.config.Group.StartDaemon(c.config.Dir, []string{"GOGC=300", "GOMAXPROCS=1"}, c.config.Tools[tool], args...)
 }
 
 func (c *Cluster) startEtcd(ctx context.Context) error {
 	client, peer := loopbackURL("http", c.ports.etcd), loopbackURL("http", c.ports.etcdPeer)
 	etcd, err := c.run("etcd",
-		"--data-dir=etcd", "--unsafe-no-fsync", "--heartbeat-interval=20", "--election-timeout=100",
+		"--data-dir=etcd", "--unsafe-no-fsync", "--heartbeat-interval=100", "--election-timeout=500",
 		"--listen-client-urls="+client, "--advertise-client-urls="+client,
 		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
 	if err != nil {
