@@ -22,13 +22,13 @@ PLUGIN := bin/pulumi-resource-eksefs
 GO_BUILD := build -ldflags='-s -w'
 # `make lint` runs vet.
 GO_TEST := test -ldflags='-s -w' -vet=off
+INTEGRATION_TEST := $(GO_TEST) -count 1 -timeout 70m
 TOOLCHAIN := go -C sandbox run ./cmd/toolchain
 NODE_BIN := .build/node/node_modules/.bin
 PYTHON_BIN := .build/python/bin
 
 UNIT_MODULES := . tools/codegen examples/eks-go
-INTEGRATION_MODULES := sandbox doctor tests
-MODULES := $(UNIT_MODULES) $(INTEGRATION_MODULES) examples/tenants-go tools/containerd tools/csidriver tools/kubernetes
+MODULES := $(UNIT_MODULES) sandbox doctor tests examples/tenants-go tools/containerd tools/csidriver tools/kubernetes
 GENERATED := schema.json docs/reference.md sdk/go sdk/nodejs sdk/python
 
 .PHONY: help demo build plugin sandbox doctor install dist dist-host generate verify lint lint-go lint-node lint-python \
@@ -101,8 +101,12 @@ lint-workflows: need-go
 unit: need-go ## Run the tests that need no sandbox, with the race detector
 	for module in $(UNIT_MODULES); do go -C $$module $(GO_TEST) -race -timeout 10m ./...; done
 
+# The tests of doctor/ and tests/ship take turns in one sandbox and leave a core idle, so they run beside others.
 integration: tools build dist-host ## Run the tests of sandbox/, doctor/ and tests/
-	status=0; for module in $(INTEGRATION_MODULES); do go -C $$module $(GO_TEST) -count 1 -timeout 70m ./... || status=1; done; exit $$status
+	status=0; \
+	printf '%s\n' sandbox doctor | xargs -P 2 -I MODULE go -C MODULE $(INTEGRATION_TEST) ./... || status=1; \
+	go -C tests $(INTEGRATION_TEST) ./daytwo ./ship ./integration ./... || status=1; \
+	exit $$status
 
 soak: tools build ## Run the model-based, fault, agreement and property tests at full length
 	EKSEFS_SOAK=1 go -C tests $(GO_TEST) -count 1 -timeout 0 -p 1 -parallel 4 -v ./model/... ./faults ./agreement ./properties
