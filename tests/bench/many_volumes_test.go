@@ -88,6 +88,11 @@ const resourcesPerVolume, resourcesPerPlainVolume = 7, 3
 
 // BenchmarkLargePreview previews a stack that has not been deployed.
 func BenchmarkLargePreview(b *testing.B) {
+	b.Run("default", func(b *testing.B) { largePreview(b) })
+	b.Run("without checkpoints", func(b *testing.B) { largePreview(b, "PULUMI_SKIP_CHECKPOINTS=true") })
+}
+
+func largePreview(b *testing.B, env ...string) {
 	w := h.Start(b, sandbox.Options{AWSProvider: "7"})
 	measured := samples{}
 	for range *rounds {
@@ -96,7 +101,7 @@ func BenchmarkLargePreview(b *testing.B) {
 			"plain Pulumi, as many resources": plainPulumi(w, *previewed*resourcesPerVolume/resourcesPerPlainVolume),
 		} {
 			stack := w.Stack(b)
-			stack.Limit = time.Hour
+			stack.Limit, stack.Env = time.Hour, env
 			stopWatching := watchMemory(stack, func(cli *os.Process) int { return cli.Pid })
 			measured.time("preview s, "+name, func() { stack.Preview(program) })
 			measured.add("engine MB, "+name, stopWatching())

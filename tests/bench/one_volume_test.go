@@ -40,6 +40,9 @@ func withProvider(p *h.Program) {
 	sideBySide(p, "off", pulumi.Providers(p.Provider("kubernetes", "cluster", nil)))
 }
 
+// Single previews of one program differ by more than the target allows between two programs.
+const previewsPerRound = 5
+
 func BenchmarkOneVolume(b *testing.B) {
 	// OpenTofu's AWS provider is the code inside pulumi-aws v7.
 	w := h.Start(b, sandbox.Options{AWSProvider: "7"})
@@ -52,7 +55,9 @@ func BenchmarkOneVolume(b *testing.B) {
 			stack := w.Stack(b)
 			var result h.Result
 			measured.time("first up s, "+subject.name, func() { result = stack.Up(subject.program) })
-			measured.time("preview s, "+subject.name, func() { stack.Preview(subject.program, "--expect-no-changes") })
+			for range previewsPerRound {
+				measured.time("preview s, "+subject.name, func() { stack.Preview(subject.program, "--expect-no-changes") })
+			}
 			if subject.name == "eksefs" {
 				measured.time("refreshing preview s, eksefs", func() { stack.Preview(subject.program, "--refresh") })
 				measured.add("gate s", longestGate(b, result))
