@@ -73,11 +73,11 @@ func (u user) deployFailover(t *testing.T) {
 	driver.Up(func(p *harness.Program) { p.Driver("efs", nil) })
 	t.Cleanup(func() { driver.Destroy() })
 	output := func(name string) string {
-		return strings.TrimSpace(u.run(t, dir, "pulumi", "stack", "output", "--stack", stackName, name))
+		return strings.TrimSpace(u.run(t, dir, "pulumi", "stack", "output", "--stack", stackName(t), name))
 	}
 	u.newStack(t, dir)
 	u.run(t, dir, "pulumi", "config", "set", "replicaRegion", sandbox.Region)
-	u.upThrough(t, dir, stackName, u.TypeScriptProgram)
+	u.upThrough(t, dir, stackName(t), u.TypeScriptProgram)
 	require.NoError(t, u.Replicate(t.Context()))
 
 	u.run(t, dir, "pulumi", "stack", "init", "standby")
@@ -95,7 +95,7 @@ func (u user) deployTypeScript(t *testing.T) {
 	require.NoError(t, err)
 	u.run(t, dir, "pulumi", "config", "set", "privateSubnetIds", string(subnets))
 	up := func(stack string) { u.upThrough(t, dir, stack, u.TypeScriptProgram) }
-	up(stackName)
+	up(stackName(t))
 	u.requireWorking(t, sandbox.Fargate, 0)
 	u.deployImport(t, dir, "typescript", "index.ts", up)
 }
@@ -112,7 +112,7 @@ func (u user) deployPython(t *testing.T) {
 		// This SDK cannot ask for --show-sames, so an update without changes lists no component.
 		assert.NotRegexp(t, `warning:|error:`, u.run(t, dir, filepath.Join(dir, "venv/bin/python"), "run_inline.py", "shared", stack))
 	}
-	up(stackName)
+	up(stackName(t))
 	u.requireWorking(t, "", 1)
 	u.deployImport(t, dir, "python", "__main__.py", up)
 }

@@ -18,7 +18,7 @@ func (u user) previewYAMLBlocks(t *testing.T) {
 	dir := t.TempDir()
 	project := filepath.Join(dir, "Pulumi.yaml")
 	write(t, project, "name: blocks\nruntime: yaml\n")
-	u.run(t, dir, "pulumi", "stack", "init", stackName)
+	u.run(t, dir, "pulumi", "stack", "init", stackName(t))
 
 	onAWS := block{name: "test_aws", code: read(t, inCheckout("tests/aws/testdata/Pulumi.yaml"))}
 	for _, b := range append(blocksIn(t, "yaml"), onAWS) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"path"
 	"path/filepath"
 	"testing"
 
@@ -18,7 +19,8 @@ import (
 	"github.com/eksefs/pulumi-eksefs/tests/harness"
 )
 
-const stackName = "test"
+// stackName differs between tests, or a volume would warn of the file system that an earlier test retained.
+func stackName(t *testing.T) string { return path.Base(t.Name()) }
 
 // user works in a sandbox as someone who has the release and no checkout.
 type user struct{ *harness.World }
@@ -74,10 +76,10 @@ func (u user) removePlugin(t *testing.T) {
 
 // newStack configures a stack of an example for the sandbox, and destroys it when the test ends.
 func (u user) newStack(t *testing.T, dir string) {
-	u.run(t, dir, "pulumi", "stack", "init", stackName)
+	u.run(t, dir, "pulumi", "stack", "init", stackName(t))
 	u.run(t, dir, "pulumi", "config", "set-all", "--plaintext", "clusterName="+sandbox.ClusterName,
 		"--plaintext", "chart="+u.Getenv("SANDBOX_CHART"), "--plaintext", "dnsSettleSeconds=0")
-	u.atEnd(t, dir, "pulumi", "destroy", "--yes", "--skip-preview", "--remove", "--stack", stackName)
+	u.atEnd(t, dir, "pulumi", "destroy", "--yes", "--skip-preview", "--remove", "--stack", stackName(t))
 }
 
 // requireWorking checks every claim that a pod uses, on this kind of compute or, if it is "", on both.
