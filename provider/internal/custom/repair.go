@@ -13,11 +13,11 @@ import (
 	"github.com/eksefs/pulumi-eksefs/internal/plan"
 )
 
-const (
-	bindingInterval = time.Second
-	// bindingPatience covers the claim's wait for its turn, and several rounds of the binder.
-	bindingPatience = 2 * time.Minute
-)
+// bindingPatience covers the claim's wait for its turn, and several rounds of the binder.
+const bindingPatience = 2 * time.Minute
+
+// bindingChecks start quickly, as a claim that stalls does so at once, and slow down for one that waits for its turn.
+var bindingChecks = wait.Backoff{Duration: 100 * time.Millisecond, Factor: 1.5, Steps: 10, Cap: time.Second}
 
 // keepRepair makes a repair a step only in the update that finds something to repair.
 func keepRepair(_ context.Context, req p.CheckRequest) (property.Map, finding.List) {
@@ -48,7 +48,9 @@ func (o *Operation) bind(ctx context.Context, req p.UpdateRequest) (property.Map
 		return req.Inputs, err
 	}
 	untilBound := func() error {
-		return wait.PollUntilContextTimeout(o.Waits, bindingInterval, bindingPatience, false, func(ctx context.Context) (bool, error) {
+		deadline, cancel := context.WithTimeout(o.Waits, bindingPatience)
+		defer cancel()
+		return bindingChecks.DelayFunc().Until(deadline, false, true, func(ctx context.Context) (bool, error) {
 			return client.ResumeBinding(ctx, name)
 		})
 	}
