@@ -15,6 +15,8 @@ import (
 // history holds the layouts that may be in place, and finds out which of them pods may have used.
 type history struct {
 	attempts []Attempt
+	// receiptLost is set if an update once finished, and --replace has since removed the receipt that says which did last.
+	receiptLost bool
 	// volumes lists the component's PersistentVolumes in the cluster with this endpoint.
 	volumes func(endpoint string) facts.Fact[[]facts.Volume]
 }
@@ -26,7 +28,8 @@ func historyOf(previous, next Record, receipt Receipt, volumesOf VolumesOf) hist
 			reads[known.endpoint()] = sync.OnceValue(func() facts.Fact[[]facts.Volume] { return volumesOf(*known.Access, next.Owner.ID) })
 		}
 	}
-	return history{previous.sinceReceipt(receipt), func(endpoint string) (unread facts.Fact[[]facts.Volume]) {
+	attempts := previous.sinceReceipt(receipt)
+	return history{attempts, !receipt.Exists() && len(attempts) > 0 && attempts[0].Delivered, func(endpoint string) (unread facts.Fact[[]facts.Volume]) {
 		if read := reads[endpoint]; read != nil {
 			return read()
 		}
@@ -45,10 +48,10 @@ func (h history) mayHave(a Attempt, fits func(facts.Volume) bool) bool {
 }
 
 // mayHaveServed reports whether pods may have files by way of the attempt. Nothing shows who mounts a standalone file
-// system or a rendered volume, and --replace loses the receipt, so their first layout always counts.
+// system or a rendered volume, and --replace loses the receipt. So their first layout always counts, and all do if it is known to be lost.
 func (h history) mayHaveServed(a Attempt) bool {
 	if a.Delivered || !a.hasClaim() || a.RenderOnly {
-		return a.Delivered || a.Serial == h.attempts[0].Serial
+		return a.Delivered || h.receiptLost || a.Serial == h.attempts[0].Serial
 	}
 	return h.mayHave(a, func(v facts.Volume) bool { return v.ClaimUID != "" })
 }

@@ -49,12 +49,12 @@ func (v Volume) Pair(volumeName, claimName, handle string, live facts.Pair, need
 	p.Findings = found
 
 	// Destroy runs backwards: whatever a mount needs then outlives the volume, which outlives the claim's pods.
-	persistent := p.add(v.pairChild(live, fixedInVolume, Child{Key: "volume", Type: "kubernetes:core/v1:PersistentVolume", Parent: parent,
+	persistent := p.add(v.pairChild(claimName, live, fixedInVolume, Child{Key: "volume", Type: "kubernetes:core/v1:PersistentVolume", Parent: parent,
 		Inputs: v.volumeManifest(volume, claim, namespace), After: needed, Import: volumeID}))
 	binding := p.add(Child{Key: BindingKey, Type: BindingType, After: []string{persistent}, Optional: true, Unprotected: true,
 		Inputs: v.clusterInputs(object{NameInput: volume, RepairInput: v.bindingRepair(volumeName, live)})})
 	// A claim that finds its volume Available binds at once. One made sooner waits for the binder's next round.
-	bound := p.add(v.pairChild(live, []string{"spec"}, Child{Key: "claim", Type: "kubernetes:core/v1:PersistentVolumeClaim", Parent: parent,
+	bound := p.add(v.pairChild(claimName, live, []string{"spec"}, Child{Key: "claim", Type: "kubernetes:core/v1:PersistentVolumeClaim", Parent: parent,
 		Inputs: v.claimManifest(volume, claim, namespace, waitUntilBound), After: []string{persistent, binding}, Import: claimID,
 		SecretOutputs: v.copies([]string{"nominalSize"}, "status")}))
 	p.Outputs = v.pairOutputs(Value{Plain: ""}, bound)
@@ -66,10 +66,12 @@ var fixedInVolume = []string{"spec.csi", "spec.accessModes", "spec.capacity", "s
 
 // pairChild leaves the fixed parts of an adopted object alone. Pulumi retains a pair that is in use until an update has
 // finished taking it over, so that removing the component after a failure leaves it whole.
-func (v Volume) pairChild(live facts.Pair, fixed []string, child Child) Child {
+func (v Volume) pairChild(claimName string, live facts.Pair, fixed []string, child Child) Child {
 	_, delivered := v.Record.KeepsDelivered(v.Receipt)
+	// An access point that the memo did not see being made anew changes the names. The former pair may be in use, and has to go last.
+	renamed := !v.Record.Given.Has("claimName") && claimName != v.Receipt.Output("claimName") && !live.Claim.Known() && !live.Volume.Known()
 	// One that exists is never replaced. One that is gone would be made anew, and then deleted under the same name.
-	child.DeleteBeforeReplace = delivered && (live.Claim.Absent() || live.Volume.Absent())
+	child.DeleteBeforeReplace = delivered && !renamed && (live.Claim.Absent() || live.Volume.Absent())
 	if v.Record.AdoptsPair() {
 		child.IgnoreChanges, child.Retain = fixed, !delivered && live.Claim.Value.Bound && v.Spec.AccessPoint == nil
 	}

@@ -151,6 +151,14 @@ var scripts = []script{
 		"+data data.renderOnly=yes; data.uid=2000 --replace=data expect=data-change"},
 	{"a replaced component does not give a rendered volume an empty file system",
 		"+data data.renderOnly=yes; drift=data/file-system --refresh --replace=data expect=data-change; expect=data-change; confirm expect=success"},
+	{"a replaced component does not let a rendered volume go back to its first files",
+		"+data data.renderOnly=yes; data.attachFileSystemId=spare confirm; data.attachFileSystemId= --replace=data expect=data-change"},
+	{"a new access point that a denied read hides does not delete the claim in use",
+		"+data data.attachFileSystemId=existing data.adopt=yes; drift=data/access-point refresh fail=denied,lookup/get/getAccessPoints,1; expect=success"},
+	{"a new access point that is targeted without the memo does not delete the claim in use",
+		"+data; drift=data/access-point refresh --target=data/file-system --target-dependents; expect=success"},
+	{"a new access point of a replaced component does not delete the claim in use",
+		"+data data.fileSystemId=existing; data.viaProvider=yes; drift=data/access-point --refresh --replace=data; expect=success"},
 	{"a failed read does not uncover a zone", "+shared; shared.subnetIds=one fail=outage,lookup/get/getNodeGroup,1 expect=failure"},
 }
 
