@@ -33,15 +33,15 @@ func Way(reach Reach, way facts.Way, skipped []string) finding.List {
 	// A deployed volume may be serving nodes that are scaled to zero, or in a way that was not read.
 	cutsOff := slices.Contains(found.Refusals().IDs(), finding.IngressBlocked) && removesRuleInUse(reach, way, clients)
 	mayServe := reach.Deployed && !cutsOff
+	noneKnownMounts := found.Refusals() != nil && !someMount && !mayServe && way.Nodes.Known()
 	if forOthers || mayServe || !knowsEveryClient(reach, way, clients) {
 		found = found.AsWarnings()
 	}
-	found.Add(targetGroupsUsable(reach, way))
+	found.Add(clientsRead(way, noneKnownMounts), targetGroupsUsable(reach, way))
 	if reach.ByName() && way.VPC.Known() {
 		found.Add(rules.UsesAmazonResolver(way.VPC.Value, way.DNSServers.Value))
 	}
-	found.Add(Advisory(wayInput, way.Instances), Advisory(wayInput, way.PodGroups), Advisory(wayInput, way.Subnets),
-		Advisory(wayInput, way.ACLs), Advisory(wayInput, way.VPC), Advisory(wayInput, way.DNSServers))
+	found.Add(Advisory(wayInput, way.Subnets), Advisory(wayInput, way.ACLs), Advisory(wayInput, way.VPC), Advisory(wayInput, way.DNSServers))
 	for _, id := range slices.Sorted(maps.Keys(way.Rules)) {
 		found.Add(Advisory(wayInput, way.Rules[id]))
 	}
@@ -49,6 +49,15 @@ func Way(reach Reach, way facts.Way, skipped []string) finding.List {
 		found.Add(Advisory(wayInput, way.Routes[id]))
 	}
 	return found.Without(skipped).Distinct()
+}
+
+// clientsRead says which lookups of the clients had no answer. Where none of the known ones gets through, a failed lookup
+// must not pass for one that does.
+func clientsRead(way facts.Way, noneKnownMounts bool) finding.List {
+	if noneKnownMounts {
+		return slices.Concat(needed(wayInput, way.Instances), needed(wayInput, way.PodGroups), needed(wayInput, way.ClusterGroups), needed(wayInput, way.AnyClusterGroups))
+	}
+	return slices.Concat(Advisory(wayInput, way.Instances), Advisory(wayInput, way.PodGroups))
 }
 
 func fromClient(reach Reach, way facts.Way, client Client, target facts.MountTarget) (found finding.List) {

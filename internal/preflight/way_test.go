@@ -93,6 +93,11 @@ func TestTheWayToTheMountTargets(t *testing.T) {
 		"a node without an instance":   {func(s *scene) { s.admit("sg-node").Instances.Value = nil }, nil, ingress},
 		"instances are denied": {func(s *scene) { s.admit("sg-node").Instances = facts.Fact[[]facts.Instance]{State: facts.Denied} },
 			nil, ids{finding.IngressBlocked, finding.CheckDenied}},
+		"instances fail, and Fargate is admitted": {func(s *scene) { s.Instances = facts.Fact[[]facts.Instance]{State: facts.Failed} }, nil, ids{finding.CheckFailed}},
+		"instances fail, and Fargate is not": {func(s *scene) { s.admit("sg-node").Instances = facts.Fact[[]facts.Instance]{State: facts.Failed} },
+			ids{finding.LookupFailed}, ingress},
+		"the tagged groups fail, and no node is admitted": {func(s *scene) { s.onlyEC2().admit("sg-default").ClusterGroups.State = facts.Failed },
+			ids{finding.LookupFailed}, ingress},
 		"rules are unreadable": {func(s *scene) { s.Rules["sg-efs"] = facts.Fact[[]facts.GroupRule]{State: facts.Failed} }, nil, ids{finding.CheckFailed}},
 
 		"its own, without the nodes": {func(s *scene) { s.onlyEC2().managed() }, ingress, nil},
