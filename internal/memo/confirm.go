@@ -114,11 +114,6 @@ func (r Record) fate(was Layout, receipt Receipt) string {
 	return "pods see other files; the former file system is kept"
 }
 
-// ConfirmLoss refuses an empty file system in place of a deleted one, unless the token for that is given.
-func ConfirmLoss(lostID, confirmation string) finding.List {
-	return new(Record).confirm(changes{{input: lostInput, from: lostID, to: "a new one", effect: emptyInstead}}, confirmation)
-}
-
 // confirm refuses the changes unless the token that stands for exactly these, on this record, is given.
 func (r *Record) confirm(pending changes, confirmation string) (found finding.List) {
 	if len(pending) == 0 {

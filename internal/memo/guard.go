@@ -15,8 +15,6 @@ import (
 // history holds the layouts that may be in place, and finds out which of them pods may have used.
 type history struct {
 	attempts []Attempt
-	// receiptLost is set if an update once finished, and --replace has since removed the receipt that says which did last.
-	receiptLost bool
 	// volumes lists the component's PersistentVolumes in the cluster with this endpoint.
 	volumes func(endpoint string) facts.Fact[[]facts.Volume]
 }
@@ -28,8 +26,7 @@ func historyOf(previous, next Record, receipt Receipt, volumesOf VolumesOf) hist
 			reads[known.endpoint()] = sync.OnceValue(func() facts.Fact[[]facts.Volume] { return volumesOf(*known.Access, next.Owner.ID) })
 		}
 	}
-	attempts := previous.sinceReceipt(receipt)
-	return history{attempts, !receipt.Exists() && len(attempts) > 0 && attempts[0].Delivered, func(endpoint string) (unread facts.Fact[[]facts.Volume]) {
+	return history{attempts: previous.sinceReceipt(receipt), volumes: func(endpoint string) (unread facts.Fact[[]facts.Volume]) {
 		if read := reads[endpoint]; read != nil {
 			return read()
 		}
@@ -48,10 +45,10 @@ func (h history) mayHave(a Attempt, fits func(facts.Volume) bool) bool {
 }
 
 // mayHaveServed reports whether pods may have files by way of the attempt. Nothing shows who mounts a standalone file
-// system or a rendered volume, and --replace loses the receipt. So their first layout always counts, and all do if it is known to be lost.
+// system, so its first layout always counts.
 func (h history) mayHaveServed(a Attempt) bool {
-	if a.Delivered || !a.hasClaim() || a.RenderOnly {
-		return a.Delivered || h.receiptLost || a.Serial == h.attempts[0].Serial
+	if a.Delivered || !a.hasClaim() {
+		return a.Delivered || a.Serial == h.attempts[0].Serial
 	}
 	return h.mayHave(a, func(v facts.Volume) bool { return v.ClaimUID != "" })
 }
@@ -122,10 +119,10 @@ func (r *Record) noteLosses(past history, now Observation) {
 	if id := r.OwnFileSystem(now.Receipt); id != "" && seen.LastFileSystem.Absent() {
 		r.LostFileSystems = append(slices.Clone(r.LostFileSystems), id)
 	}
-	// Without a receipt, as after --replace of the component itself, only the index of tags can tell.
+	// A first update that failed after its claim was bound has left no receipt, so only the index of tags can tell.
 	isOwn := func(t facts.Tagged) bool { return strings.HasPrefix(t.ID, "fs-") && t.Tags[OwnerTag] == r.Owner.ID }
 	if first.ownsFileSystem() && first.FileSystemsLost == len(r.LostFileSystems) && seen.Tagged.Known() &&
-		!slices.ContainsFunc(seen.Tagged.Value, isOwn) && (first.Delivered || first.hasClaim() && past.volumes(first.Endpoint).Known() && past.mayHaveServed(first)) {
+		!slices.ContainsFunc(seen.Tagged.Value, isOwn) && first.hasClaim() && past.volumes(first.Endpoint).Known() && past.mayHaveServed(first) {
 		r.LostFileSystems = append(slices.Clone(r.LostFileSystems), r.Owner.CreationToken())
 	}
 	id := now.Receipt.Output("accessPointId")

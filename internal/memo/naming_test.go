@@ -16,7 +16,7 @@ func TestARenderedVolumeIsJudgedWithoutItsCluster(t *testing.T) {
 	rendered := inputs{"renderOnly": true}
 	tried := empty(t).fail(volume(t, rendered))
 	assert.Nil(t, tried.record.Facts.Access)
-	assert.Equal(t, dataChange, tried.refusals(volume(t, rendered, moved)).IDs(), "it looks the same after --replace, when its manifests are in use")
+	assert.Empty(t, tried.refusals(volume(t, rendered, moved)), "nobody has seen its manifests")
 
 	old := deployed(t, volume(t, rendered))
 	old.volumes.Value = nil

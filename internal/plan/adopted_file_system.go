@@ -47,7 +47,8 @@ func (fs FileSystem) addAdopted(p *Plan) {
 		p.Findings.Add(memo.Unreadable("tags", fs.Seen.FileSystem))
 	}
 	if len(inputs) > 0 && fs.Spec.AttachID != "" {
-		p.add(Child{Key: fs.sourced(FileSystemKey), Type: fileSystemResource, Parent: fs.parent(), Inputs: inputs,
+		after := []string{p.adoption(fs.sourced(FileSystemKey), fs.parent())}
+		p.add(Child{Key: fs.sourced(FileSystemKey), Type: fileSystemResource, Parent: fs.parent(), Inputs: inputs, After: after,
 			Import: fs.Spec.AttachID, IgnoreChanges: ignored, Retain: true, SecretOutputs: fs.tagCopies("name")})
 	}
 	if fs.adopting() {

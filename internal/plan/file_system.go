@@ -74,10 +74,6 @@ func (fs FileSystem) retention() Child {
 	} else {
 		// It runs only after the file system's own step, so its state shows that the engine has the new policy.
 		step.After, step.Inputs[changeInput], step.Reads = []string{FileSystemKey}, fs.Record.Retention.Changes, []string{changeInput}
-		// A claim would show the memo that pods have had the file system.
-		if !fs.Nested || slices.ContainsFunc(fs.Record.Attempts, func(a memo.Attempt) bool { return a.RenderOnly }) {
-			step.Inputs[LossesInput], step.Inputs[ConfirmationInput] = len(fs.Record.LostFileSystems), fs.from(fs.Spec.Confirmation, "confirmDataChange")
-		}
 	}
 	return step
 }

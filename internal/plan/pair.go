@@ -46,7 +46,9 @@ func (v Volume) Pair(volumeName, claimName, handle string, live facts.Pair, need
 	volume, claim := v.PairNames()
 	namespace, parent := v.from(v.Spec.Claim.Namespace, "namespace"), p.revision(v.Record.Revisions.Pair)
 	volumeID, claimID, found := v.existingPair(volumeName, claimName, handle, live)
-	p.Findings = found
+	if p.Findings = found; parent != "" && v.Record.AdoptsPair() {
+		needed = append(slices.Clone(needed), p.adoption("volume", parent))
+	}
 
 	// Destroy runs backwards: whatever a mount needs then outlives the volume, which outlives the claim's pods.
 	persistent := p.add(v.pairChild(claimName, live, fixedInVolume, Child{Key: "volume", Type: "kubernetes:core/v1:PersistentVolume", Parent: parent,

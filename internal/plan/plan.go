@@ -48,7 +48,7 @@ type Child struct {
 	// Reads names the outputs that its Result needs.
 	Reads []string
 
-	Retain, DeleteBeforeReplace                    bool
+	Retain, DeleteBeforeReplace, ReplaceWithParent bool
 	IgnoreChanges, ReplaceOnChanges, SecretOutputs []string
 	ReplacementTrigger                             any
 	Timeout                                        time.Duration

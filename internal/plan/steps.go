@@ -15,6 +15,7 @@ const (
 	MemoType       = "eksefs:internal:Memo"
 	SettleType     = "eksefs:internal:Settle"
 	RetentionType  = "eksefs:internal:Retention"
+	AdoptionType   = "eksefs:internal:Adoption"
 	BindingType    = "eksefs:internal:Binding"
 	RecoveryType   = "eksefs:internal:Recovery"
 	TeardownType   = "eksefs:internal:Teardown"
@@ -41,9 +42,6 @@ const (
 	GroupInput = "securityGroupId"
 	// DeleteMessageInput is logged on delete. A component itself does not run on destroy.
 	DeleteMessageInput = "farewell"
-	// LossesInput counts the losses of a file system without a claim that the memo has seen, and ConfirmationInput is the user's token.
-	// Diffs pass over both.
-	LossesInput, ConfirmationInput = "__losses", "__confirmation"
 	// OwnerInput and AccessInput, a facts.Access as JSON, let the deletion of a volume's settle step look for others' claims.
 	OwnerInput, AccessInput = "__owner", "__access"
 	// changeInput counts the changes of the deletion policy.
@@ -54,10 +52,17 @@ const (
 	KubeconfigInput, ContextInput = "kubeconfig", "context"
 )
 
-// Memo plans a memo. The observation holds every input of the component, so it is secret.
-func Memo(key, observation string, after ...string) Plan {
-	return Plan{Children: []Child{{Key: key, Type: MemoType, After: after, DeleteBeforeReplace: true,
+// Memo plans a memo. The observation holds every input of the component, so it is secret. A preview in which the engine
+// would replace the component only warns, so it is made to replace the memo too, whose check refuses.
+func Memo(key, observation string, preview bool, after ...string) Plan {
+	return Plan{Children: []Child{{Key: key, Type: MemoType, After: after, DeleteBeforeReplace: true, ReplaceWithParent: preview,
 		Inputs: object{ObservationInput: Value{Plain: observation, Secret: true}}}}}
+}
+
+// adoption plans a step that does nothing, for an adopted child to follow. The engine does not say whether it has skipped
+// a new group, under which nothing may be imported, but it does say so of a step in that group.
+func (p *Plan) adoption(child, group string) string {
+	return p.add(Child{Key: child + "-adoption", Type: AdoptionType, Parent: group, Unprotected: true, Inputs: object{"child": child}})
 }
 
 // Readiness plans the check that every Kubernetes call and child waits for.

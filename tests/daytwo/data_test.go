@@ -101,17 +101,21 @@ func TestForcedUpdatesKeepTheData(t *testing.T) {
 		require.Contains(t, strings.Join(result.Warnings, "\n"), "[memo-not-targeted]")
 		return result
 	})
-	step("--replace the file system", func(t *testing.T, stack *harness.Stack) harness.Result {
-		result := stack.Try("up", with(nil), "--replace", fileSystem)
-		require.ErrorContains(t, result.Err, "exit status", result.Text)
-		require.Regexp(t, "may not be replaced|FileSystemAlreadyExists", result.Text)
-		return result
-	})
-	for _, target := range []string{"**::data-memo", "**"} {
-		step("--replace "+target, func(t *testing.T, stack *harness.Stack) harness.Result {
-			return stack.Try("up", with(nil), "--replace", target).RequireRefused(t, "memo-replaced")
+	const component = "**::eksefs:index:EksEfsVolume::data"
+	for name, target := range map[string]string{"the file system": fileSystem, "the component": component, "everything": "**"} {
+		step("--replace "+name, func(t *testing.T, stack *harness.Stack) harness.Result {
+			result := stack.Try("up", with(nil), "--replace", target)
+			require.ErrorContains(t, result.Err, "exit status", result.Text)
+			require.Regexp(t, "may not be replaced|FileSystemAlreadyExists", result.Text)
+			return result
 		})
 	}
+	step("a preview that replaces the component", func(t *testing.T, stack *harness.Stack) harness.Result {
+		return harness.Result{Text: stack.Try("preview", with(nil), "--replace", component).RequireRefused(t, "replace-refused").Text}
+	})
+	step("--replace the memo", func(t *testing.T, stack *harness.Stack) harness.Result {
+		return stack.Try("up", with(nil), "--replace", memo).RequireRefused(t, "memo-replaced")
+	})
 	step("the stack is not left stuck", func(t *testing.T, stack *harness.Stack) harness.Result {
 		result := stack.Up(with(nil)).RequireQuiet(t)
 		stack.RequireSettled(with(nil))

@@ -41,7 +41,7 @@ var (
 	// Release 0.1.0 had none of this stack's features.
 	operatedStack = releasedStack{
 		name: "operated", ownSandbox: &sandbox.Options{Compute: sandbox.Fargate}, deploy: deployOperatedStack, program: operatedProgram,
-		volumes: []string{"guarded", "adopted"}, retained: []string{"guarded"},
+		volumes: []string{"guarded", "adopted"}, retained: []string{"guarded", "tagged"},
 	}
 )
 
@@ -96,6 +96,7 @@ func operatedProgram(fixtures map[string]string) func(*harness.Program) {
 		})
 		p.Volume("rendered", Inputs{"fileSystemId": guarded.FileSystemID, "path": "/rendered", "renderOnly": true})
 		p.FileSystem("replicated", Inputs{"storage": Inputs{"deletionPolicy": "delete", "replica": Inputs{"region": sandbox.Region}}})
+		p.FileSystem("tagged", Inputs{"adopt": true, "attachFileSystemId": fixtures["untagged"], "tags": Inputs{"team": "web"}})
 		p.Volume("adopted", Inputs{
 			"adopt": true, "namespace": fixtures["namespace"], "claimName": fixtures["claim"], "volumeName": fixtures["volume"],
 			"fileSystemId": fixtures["existing"], "accessPointId": fixtures["point"],
@@ -107,7 +108,7 @@ func deployOperatedStack(t *testing.T, world *harness.World, r *recording.Record
 	theirs := r.Hand.On(r.Hand.FileSystem(handmade.FileSystemSpec{}))
 	fixtures := map[string]string{
 		"group": r.Hand.SecurityGroup(r.Hand.Network.ClusterSecurityGroupID), "existing": theirs.FileSystem.ID, "point": theirs.AccessPoint.ID,
-		"namespace": theirs.Namespace, "claim": theirs.Name,
+		"namespace": theirs.Namespace, "claim": theirs.Name, "untagged": r.Hand.FileSystem(handmade.FileSystemSpec{}).ID,
 		"volume": claimOf(t, world, harness.Outputs{"namespace": theirs.Namespace, "claimName": theirs.Name}).Spec.VolumeName,
 	}
 	r.Stack.Up(operatedProgram(fixtures)).RequireQuiet(t)

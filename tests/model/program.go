@@ -18,8 +18,8 @@ func isVolume(name string) bool { return name != sharedName && name != className
 // Settings describe a component. Most are its inputs, with a key of the Site for a name or an ID. An empty one is
 // left out. A file system may also be id:NAME, the literal ID that a component last gave, or output:NAME.
 //
-// Three are not inputs. With idle, a volume has no workload. With after, the component depends on a ConfigMap that
-// holds the value. With viaProvider, it gets a Kubernetes provider in place of a kubeconfig.
+// Four are not inputs. With idle, a volume has no workload. With after, the component depends on a ConfigMap that
+// holds the value. With viaProvider, it gets a Kubernetes provider in place of a kubeconfig. trigger is its replacementTrigger.
 type Settings map[string]string
 
 func isSetting(name string) bool {
@@ -27,8 +27,8 @@ func isSetting(name string) bool {
 		"clusterName", "namespace", "claimName", "path", "uid", "readOnly", "mountOptions", "basePath",
 		"fileSystemId", "attachFileSystemId", "accessPointId", "subnetIds", "deletionPolicy", "provisionedMibps", "backups",
 		"volumeName", "storageClassName", "securityGroupIds", "namePrefix", "adopt", "renderOnly", "retainDays", "alarms",
-		"replica", "ipAddressType", "mountTargetIps",
-		"readyTimeoutSeconds", "idle", "after", "viaProvider",
+		"replica", "ipAddressType", "mountTargetIps", "tag",
+		"readyTimeoutSeconds", "idle", "after", "viaProvider", "trigger",
 	}, name)
 }
 

@@ -65,6 +65,9 @@ func (d *deployment) register(ctx *pulumi.Context, name string, settings Setting
 	if settings["viaProvider"] != "" {
 		options = append(options, pulumi.Providers(provider))
 	}
+	if settings["trigger"] != "" {
+		options = append(options, pulumi.ReplacementTrigger(pulumi.String(settings["trigger"])))
+	}
 	if settings["after"] != "" {
 		var config pulumi.CustomResourceState
 		err := ctx.RegisterResource("kubernetes:core/v1:ConfigMap", "config-"+name, pulumi.Map{
@@ -221,6 +224,7 @@ func (d *deployment) addFileSystemInputs(flat pulumi.Map, settings Settings) {
 	if settings["alarms"] != "" {
 		flat["alarms.actionArns"] = pulumi.StringArray{pulumi.String("arn:aws:sns:us-east-1:111122223333:on-call")}
 	}
+	addText(flat, "tags.team", settings["tag"])
 	addText(flat, "attachFileSystemId", settings["attachFileSystemId"])
 	if settings["attachFileSystemId"] != "" {
 		return

@@ -60,8 +60,10 @@ var removedFixes = []struct {
 	{"a component renamed in the state keeps its children", "healthy-stack-updates", []cut{
 		{"provider/internal/apply/apply.go", `a.formerName != "" && child.Parent == ""`, "false"},
 		{"internal/memo/advance.go", "case now.Receipt.Exists():", "case false:"}}},
-	{"a replaced component does not give a rendered volume an empty file system", "same-files", []cut{
-		{"internal/plan/file_system.go", "return a.RenderOnly", "return false"}}},
+	{"a component is not replaced, which would delete the file system of a claim that is gone", "file-system-kept", []cut{
+		{"provider/internal/component/past.go", `pulumi.Import(pulumi.ID("never-replaced")), `, ""}}},
+	{"an adoption that has failed does not stop an update of something else", "no-crash", []cut{
+		{"provider/internal/apply/apply.go", "a.ctx.DryRun() || siblings == nil", "true"}}},
 }
 
 // expectation is left out of a script here, so that only the invariants judge it, as they do a random sequence.

@@ -84,7 +84,10 @@ func (a *Applier) options(child plan.Child) []pulumi.ResourceOption {
 		options = append(options, pulumi.Provider(provider))
 	}
 	if child.Import != "" {
-		options = append(options, pulumi.Import(pulumi.ID(child.Import)))
+		options = append(options, pulumi.Import(a.importID(child)))
+	}
+	if child.ReplaceWithParent {
+		options = append(options, pulumi.ReplaceWith([]pulumi.Resource{a.resources[child.Parent]}))
 	}
 	// Neither flag is ever set to false, so that the component's own option still holds.
 	if child.Retain {
@@ -106,6 +109,28 @@ func (a *Applier) options(child plan.Child) []pulumi.ResourceOption {
 		options = append(options, pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String(nameOf(a.formerName, child))}}))
 	}
 	return options
+}
+
+// importID is empty if the update has skipped a child of the same group that this one follows. The group may then have been
+// skipped too. The engine imports even what --target leaves out, and would write a state in which the child has no parent.
+func (a *Applier) importID(child plan.Child) pulumi.IDInput {
+	var siblings []pulumi.Resource
+	for _, other := range a.children {
+		if child.Parent != "" && other.Parent == child.Parent && slices.Contains(child.After, other.Key) {
+			siblings = append(siblings, a.resources[other.Key])
+		}
+	}
+	if a.ctx.DryRun() || siblings == nil {
+		return pulumi.ID(child.Import)
+	}
+	return pulumi.ToOutput(true).ApplyT(func(bool) (pulumi.ID, error) {
+		for _, sibling := range siblings {
+			if id, err := a.outputOf(sibling, "id"); id.Unknown || err != nil {
+				return "", err
+			}
+		}
+		return pulumi.ID(child.Import), nil
+	}).(pulumi.IDOutput)
 }
 
 // after keeps a child from being built on a skipped one. Under --exclude the engine would do so, and write a state

@@ -76,7 +76,9 @@ func Construct(ctx *pulumi.Context, req Request) (*provider.ConstructResult, err
 			continue
 		}
 		d := &deployment{Request: req, ctx: ctx, member: builder.member, self: &pulumi.ResourceState{}, outputs: map[string]any{}}
-		if err := apply.Untraced(func() error { return ctx.RegisterComponentResource(req.Type, req.Name, d.self, req.Options) }); err != nil {
+		if err := apply.Untraced(func() error {
+			return ctx.RegisterComponentResource(req.Type, req.Name, d.self, req.Options, neverReplaced)
+		}); err != nil {
 			return nil, err
 		}
 		d.given, d.undecoded = props.Decode(d.member, req.Inputs)

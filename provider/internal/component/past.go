@@ -22,6 +22,10 @@ import (
 // receiptOutput is kept in the state beside the component's outputs. Programs do not get it, and diffs do not show it.
 const receiptOutput = "__receipt"
 
+// neverReplaced keeps the receipt, which a replacement of the component would erase while the children stayed. The engine
+// imports no component, but it does refuse to replace one that has an ID to import.
+var neverReplaced = pulumi.Composite(pulumi.Import(pulumi.ID("never-replaced")), pulumi.ReplacementTrigger(nil), pulumi.ReplaceWith(nil))
+
 func (d *deployment) readReceipt() error {
 	state, err := apply.StateOf(d.ctx, d.self)
 	if err != nil {
@@ -76,7 +80,7 @@ func (d *deployment) registerMemo(key string, now memo.Observation, dependencies
 	now.Receipt = d.receipt
 	observation, err := json.Marshal(now)
 	if err == nil {
-		err = d.applier.Register(plan.Memo(key, string(observation), after...).Children, dependencies...)
+		err = d.applier.Register(plan.Memo(key, string(observation), d.ctx.DryRun(), after...).Children, dependencies...)
 	}
 	if err != nil {
 		return memo.Record{}, err

@@ -42,6 +42,14 @@ func (o *Operation) checkMemo(ctx context.Context, req p.CheckRequest) (property
 	if found != nil {
 		return req.State, found
 	}
+	// The engine checks a memo again, without its record, if it is to replace it along with another resource.
+	if old != nil {
+		o.deployedMemos.Store(req.Urn, true)
+	} else if _, deployed := o.deployedMemos.Load(req.Urn); deployed && !now.Receipt.Exists() {
+		return req.State, finding.List{{ID: finding.ReplaceRefused, Input: "component",
+			Cause: "Pulumi would replace it, which makes nothing anew and erases its record of what pods were given",
+			Fix:   "Leave it out of --replace. If its deletedWith names a resource that is being replaced, remove that option."}}
+	}
 	now.Proposed.ID = newOwnerID(ctx)
 	next, found := memo.Advance(old, now, func(access facts.Access, ownerID string) facts.Fact[[]facts.Volume] {
 		client, err := o.Clients.Connect(access)

@@ -27,9 +27,10 @@ type Operation struct {
 	Waits   context.Context
 	Clients kube.Clients
 
-	// checked holds the names of the resources that were checked, and newOwners the IDs of the memos that had no record.
-	checked, newOwners sync.Map
-	wroteUsage         atomic.Bool
+	// checked holds the names of the resources that were checked, newOwners the IDs of the memos that had no record, and
+	// deployedMemos the URNs of those that had one.
+	checked, newOwners, deployedMemos sync.Map
+	wroteUsage                        atomic.Bool
 	// verifiers holds a Verifier for the name of each PersistentVolume.
 	verifiers sync.Map
 }
@@ -68,10 +69,11 @@ func Provider(o *Operation) p.Provider {
 		plan.ReadyType:     {check: checkReady, apply: o.awaitReady},
 		plan.MemoType:      {check: o.checkMemo, apply: o.writeMemo, remove: o.removeMemo},
 		plan.SettleType:    {check: checkSettle, apply: settle, remove: o.removeSettle},
+		plan.AdoptionType:  {},
 		plan.BindingType:   {check: keepRepair, apply: o.bind},
 		plan.RecoveryType:  {check: keepRepair, apply: o.recoverRelease},
 		plan.TeardownType:  {remove: o.teardown},
-		plan.RetentionType: {check: checkRetention, remove: o.removeRetention},
+		plan.RetentionType: {remove: o.removeRetention},
 		plan.VerifyType:    {apply: o.verify},
 	}
 	check := func(ctx context.Context, req p.CheckRequest) (p.CheckResponse, error) {

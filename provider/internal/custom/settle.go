@@ -10,7 +10,6 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
 	"github.com/eksefs/pulumi-eksefs/internal/finding"
-	"github.com/eksefs/pulumi-eksefs/internal/memo"
 	"github.com/eksefs/pulumi-eksefs/internal/plan"
 	"github.com/eksefs/pulumi-eksefs/provider/internal/props"
 )
@@ -71,16 +70,6 @@ func (o *Operation) removeSettle(ctx context.Context, req p.DeleteRequest) error
 		p.GetLogger(ctx).Info(message)
 	}
 	return nil
-}
-
-// checkRetention catches the loss of a file system that the memo could not see, because the component has no claim and
-// --replace has erased its receipt. The empty file system exists by now, and has neither mount targets nor users.
-func checkRetention(_ context.Context, req p.CheckRequest) (property.Map, finding.List) {
-	former, next, losses := text(req.State, plan.FileSystemInput), text(req.Inputs, plan.FileSystemInput), req.Inputs.Get(plan.LossesInput)
-	if losses.IsNull() || !losses.Equals(req.State.Get(plan.LossesInput)) || next == "" || next == former {
-		return req.Inputs, nil
-	}
-	return req.Inputs, memo.ConfirmLoss(former, text(req.Inputs, plan.ConfirmationInput))
 }
 
 // removeRetention runs after the mount targets are deleted, and before the file system is. It stands in for a settle

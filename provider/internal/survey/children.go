@@ -55,8 +55,7 @@ func (a AWS) ReadChildren(c plan.Context, seen facts.AWS, fs *spec.FileSystem, p
 		case live.FileSystem.Absent():
 			live.AccessPoint = live.FileSystem
 		case id == "":
-		// After --replace of the component itself, no receipt names the access point.
-		case delivered && c.Receipt.Exists():
+		case delivered:
 			live.AccessPoint = seen.LastAccessPoint
 		case c.LooksForLeftovers():
 			live.AccessPoint = a.leftoverAccessPoint(c.Record, id)

@@ -159,6 +159,15 @@ func (s *state) reconcile(cluster string) {
 }
 
 func (s *state) bind(key kubeKey, claim kubeObject) {
+	// The binder gives a claim that names no volume the one that is reserved for it (findMatchingVolume).
+	for volumeKey, volume := range s.kube {
+		reserved := volume.live.child("spec", "claimRef")
+		if claim.live.text("spec", "volumeName") == "" && volumeKey.Cluster == key.Cluster && !volume.terminating() &&
+			reserved.text("namespace") == key.Namespace && reserved.text("name") == key.Name && reserved.text("uid") == "" {
+			s.patchKube(key, object{"spec": fields{"volumeName": volumeKey.Name}})
+			claim = s.kube[key]
+		}
+	}
 	volumeKey := key.sibling(volumes, "", claim.live.text("spec", "volumeName"))
 	volume, exists := s.kube[volumeKey]
 	reserved := volume.live.child("spec", "claimRef")
