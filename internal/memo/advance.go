@@ -47,10 +47,10 @@ func Advance(old *Record, now Observation, volumesOf VolumesOf) (Record, finding
 	switch {
 	case old != nil:
 		previous = migrate(*old, now).handedOver(now)
-		hadUnknowns := now.Given.Unknown != nil
+		asGiven := now.Given
 		now.Given = now.Given.AnsweredBy(old.Given)
 		// Old values may not fit the new inputs. The preview then shows no edit, and the update judges it.
-		if hadUnknowns && !fitTogether(now) {
+		if asGiven.Unknown != nil && (!fitTogether(now) || losesFileSystem(asGiven, *old)) {
 			now = Observation{Subject: now.Subject, Given: old.Given, Receipt: now.Receipt}
 		}
 	case now.Receipt.Exists():
@@ -77,6 +77,12 @@ func fitTogether(now Observation) bool {
 	}
 	_, found := spec.ParseVolume(now.Given)
 	return found.Without(spec.SkipChecks(now.Given)).Refusals() == nil
+}
+
+// losesFileSystem reports whether the file system is unknown, and was named by the other of the two inputs. With neither
+// of them it would read as the component's own.
+func losesFileSystem(given input.Given, old Record) bool {
+	return !given.Known("fileSystemId", "attachFileSystemId") && spec.ExistingFileSystemID(given.AnsweredBy(old.Given)) != spec.ExistingFileSystemID(old.Given)
 }
 
 func (r *Record) checkEdit(previous Record, now Observation, volumesOf VolumesOf) (found finding.List) {
