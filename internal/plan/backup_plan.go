@@ -16,9 +16,10 @@ func (fs FileSystem) addBackupPlan(p *Plan) []string {
 	}
 	name, vault := fs.owned(fs.Record.BackupName(), "namePrefix"), fs.from(wanted.VaultName, spec.VaultPath)
 	if !fs.Record.Given.Has(spec.VaultPath) {
-		// It holds the recovery points. One that an earlier plan has left is taken back.
+		// It holds the recovery points. One that an earlier plan has left is taken back. As it is retained, a replacement
+		// would fail on its name, in every later update too. The engine refuses to replace what is imported.
 		child := fs.backupChild("vault", "aws:backup/vault:Vault", object{"name": name, "tags": fs.tags(nil)}, fs.Live.BackupVault)
-		child.Retain = true
+		child.Retain, child.Import = true, fs.Live.BackupVault.Value
 		vault = outputOf(p.add(child), "name")
 	}
 

@@ -46,7 +46,8 @@ func (v Volume) Pair(volumeName, claimName, handle string, live facts.Pair, need
 	volume, claim := v.PairNames()
 	namespace, parent := v.from(v.Spec.Claim.Namespace, "namespace"), p.revision(v.Record.Revisions.Pair)
 	volumeID, claimID, found := v.existingPair(volumeName, claimName, handle, live)
-	if p.Findings = found; parent != "" && v.Record.AdoptsPair() {
+	p.Findings = found
+	if parent != "" && v.Record.AdoptsPair() {
 		needed = append(slices.Clone(needed), p.adoption("volume", parent))
 	}
 

@@ -37,6 +37,7 @@ var (
 		"attachFileSystemId=spare", "attachFileSystemId=spare", "attachFileSystemId=", "attachFileSystemId=id:data",
 		"subnetIds=all", "subnetIds=moved", "subnetIds=one", "backups=off", "after=1", "securityGroupIds=theirs", "securityGroupIds=", "namePrefix=acme",
 		"retainDays=14", "retainDays=", "alarms=yes", "alarms=", "replica=us-west-2", "replica=eu-west-1", "replica=", "ipAddressType=dualStack", "ipAddressType=",
+		"tag=web", "tag=",
 	}
 	volumeEdits = slices.Concat(fileSystemEdits, []string{
 		"path=/v2", "path=/v2", "path=/v3", "path=", "uid=2000", "uid=",
@@ -109,7 +110,7 @@ func (g *generator) changes(name, edit string) bool {
 		if !settings.managesFileSystem() || settings["attachFileSystemId"] != "" {
 			return false
 		}
-	case "subnetIds", "backups", "securityGroupIds", "namePrefix", "retainDays", "alarms", "replica", "ipAddressType":
+	case "subnetIds", "backups", "securityGroupIds", "namePrefix", "retainDays", "alarms", "replica", "ipAddressType", "tag":
 		if !settings.managesFileSystem() {
 			return false
 		}

@@ -25,6 +25,8 @@ type history struct {
 	deployed       Program
 	deployedClaims map[Place]string
 	since          sinceDeployed
+	// afterDenial is set once an update has finished without a check that it was denied.
+	afterDenial bool
 }
 
 // sinceDeployed is what has happened since the stack was last deployed in full.
@@ -70,8 +72,10 @@ type event struct {
 	before, after Inventory
 	// unknowable holds the excuses of stale.go.
 	unknowable []string
-	// askedFor is the history's.
-	askedFor map[string]bool
+	// askedFor, deployed and afterDenial are the history's.
+	askedFor    map[string]bool
+	deployed    Program
+	afterDenial bool
 }
 
 // removes reports whether the user asked for the component to go.
@@ -157,7 +161,7 @@ func (h *history) note(e event, urns func() []string) {
 
 	if e.complete() {
 		h.noteDeployed(e.program, e.after)
-		h.since.suspect = e.deniedRead()
+		h.since.suspect, h.afterDenial = e.deniedRead(), h.afterDenial || e.deniedRead()
 	} else if e.Command == Destroy && !e.Failed && !e.Partial() {
 		h.noteDeployed(Program{}, e.after)
 	}

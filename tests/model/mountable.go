@@ -121,8 +121,14 @@ func fileSystemProblem(e event, name, id string) string {
 		return id + " does not replicate to " + settings["replica"]
 	}
 	problem := networkProblem(e, name, e.after.FileSystems[id])
-	if settings.managesFileSystem() && settings["subnetIds"] == "one" && e.deniedRead() ||
-		!settings.managesFileSystem() && networkProblem(e, name, e.before.FileSystems[id]) != "" && e.deniedRead() {
+	owner := settings
+	if !settings.managesFileSystem() {
+		owner = e.program[fs.creator()]
+	}
+	borrowsBroken := !settings.managesFileSystem() && networkProblem(e, name, e.before.FileSystems[id]) != ""
+	// A volume that a denial has let through is deployed, and from then on only gets a warning.
+	deployedSo := borrowsBroken && e.deployed[name] != nil && e.deployed[name].cluster() == settings.cluster() && e.before.Claims[e.claimOf(name)].Bound
+	if e.deniedRead() && (owner["subnetIds"] == "one" || borrowsBroken) || deployedSo && e.afterDenial {
 		return ""
 	}
 	return problem

@@ -199,6 +199,7 @@ func (r *run) operate(operation Operation) {
 func (r *run) record(e event) {
 	e.site, e.step, e.program = r.site, r.step, r.program
 	e.unknowable, e.askedFor = r.history.unknowable(e), r.history.askedFor
+	e.deployed, e.afterDenial = r.history.deployed, r.history.afterDenial
 	e.before, e.after = r.inventory, r.world.Inventory()
 	maps.Copy(r.history.views, e.after.AccessPoints)
 	r.inventory, r.last = e.after, e

@@ -179,6 +179,12 @@ var scripts = []script{
 		"+data; drift=data/access-point refresh --target=data/file-system --target-dependents; expect=success"},
 	{"nor does it when that update fails at the new claim",
 		"+data; drift=data/access-point refresh --target=data/file-system --target-dependents fail=error,step/create/data-claim,1 expect=failure; expect=success"},
+	{"a backup vault, which is retained, is not replaced",
+		"+data data.retainDays=7; preview --replace=data/backup-vault expect=replace-refused; --replace=data/backup-vault expect=failure; plan expect=success"},
+	{"a file system that a preview does not know is not taken for the volume's own",
+		"+data data.attachFileSystemId=existing data.adopt=yes; data.fileSystemId=existing data.adopt= preview unknown=data.fileSystemId expect=file-system-in-use"},
+	{"nor is one to attach",
+		"+data data.fileSystemId=existing; data.attachFileSystemId=existing preview unknown=data.attachFileSystemId expect=mount-targets-exist"},
 	{"a failed read does not uncover a zone", "+shared; shared.subnetIds=one fail=outage,lookup/get/getNodeGroup,1 expect=failure"},
 }
 

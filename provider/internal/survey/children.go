@@ -38,7 +38,7 @@ func (a AWS) ReadChildren(c plan.Context, seen facts.AWS, fs *spec.FileSystem, p
 			}
 		}
 	}, func() {
-		if fs != nil && fs.Storage.BackupPlan.Wanted && c.LooksForLeftovers() {
+		if fs != nil && fs.Storage.BackupPlan.Wanted && !c.IsNew {
 			a.readBackupPlan(&live, c.Record)
 		}
 	}, func() {
@@ -64,7 +64,7 @@ func (a AWS) ReadChildren(c plan.Context, seen facts.AWS, fs *spec.FileSystem, p
 	return live
 }
 
-// readBackupPlan finds leftovers alone. The index of tags lags, so what it lacks is not known to be gone.
+// readBackupPlan finds the vault, and leftovers of the rest. The index of tags lags, so what it lacks is not known to be gone.
 func (a AWS) readBackupPlan(live *facts.Children, record memo.Record) {
 	vaults, plans, err := a.Storage.Backups(record.Owner.ID)
 	if slices.Contains(vaults, record.BackupName()) {
