@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	p "github.com/pulumi/pulumi-go-provider"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
@@ -30,7 +29,7 @@ type Operation struct {
 	// checked holds the names of the resources that were checked, newOwners the IDs of the memos that had no record, and
 	// deployedMemos the URNs of those that had one.
 	checked, newOwners, deployedMemos sync.Map
-	wroteUsage                        atomic.Bool
+	usage                             usageState
 	// verifiers holds a Verifier for the name of each PersistentVolume.
 	verifiers sync.Map
 }

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync/atomic"
+	"sync"
 
 	"github.com/eksefs/pulumi-eksefs/internal/facts"
 	"github.com/eksefs/pulumi-eksefs/internal/memo"
@@ -18,13 +18,20 @@ const mountedKind, managedKind = "mounted-", "managed-"
 // a provider was replaced, or with several of them, one process of the plugin builds components and another deletes.
 type Usage struct {
 	dir string
-	// written is set if this process has written to the folder.
-	written *atomic.Bool
+	*usageState
 }
+
+// usageState is what this process has done to the folder.
+type usageState struct {
+	mu               sync.Mutex
+	written, cleared bool
+}
+
+var errEnded = errors.New("the operation has ended")
 
 // Usage returns that of the operation.
 func (o *Operation) Usage() Usage {
-	return Usage{filepath.Join(os.TempDir(), "eksefs-usage-"+memo.Digest(o.Engine)), &o.wroteUsage}
+	return Usage{filepath.Join(os.TempDir(), "eksefs-usage-"+memo.Digest(o.Engine)), &o.usage}
 }
 
 // NoteMounted records that a component uses a file system without managing it. It also records the mount targets, which
@@ -45,12 +52,18 @@ func (u Usage) NoteManaged(component string, ids []string) error {
 	return u.write(managedKind, component, ids)
 }
 
-// Clear is for the end of the operation, as a later one may get the same address.
+// Clear is for the end of the operation, as a later one may get the same address. Components may still be being built.
 func (u Usage) Clear() error {
-	if !u.written.Load() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.cleared = true; !u.written {
 		return nil
 	}
-	return os.RemoveAll(u.dir)
+	// If the folder does not stay empty, another process is writing to it, and will clear it in its turn.
+	if err := os.RemoveAll(u.dir); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
 }
 
 func (u Usage) isManaged(id string) (bool, error) {
@@ -59,7 +72,12 @@ func (u Usage) isManaged(id string) (bool, error) {
 }
 
 func (u Usage) write(kind, component string, subjects []string) error {
-	u.written.Store(true)
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.cleared {
+		return errEnded
+	}
+	u.written = true
 	err := os.MkdirAll(u.dir, 0o700)
 	for _, subject := range subjects {
 		if err == nil && subject != "" {
@@ -73,6 +91,11 @@ func (u Usage) write(kind, component string, subjects []string) error {
 }
 
 func (u Usage) read(kind, subject string) (string, error) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.cleared {
+		return "", errEnded
+	}
 	component, err := os.ReadFile(filepath.Join(u.dir, kind+memo.Digest(subject)))
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
