@@ -76,6 +76,8 @@ func TestAClassIsComparedWithTheOneThatHasItsName(t *testing.T) {
 
 	live.Name, live.ReclaimPolicy = "left", "Retain"
 	assert.Equal(t, "left", StorageClass(c, class, facts.Is(live)).child("class").Import, "no update has finished, so it may be a leftover")
+	c.Receipt.Outputs = object{"name": "left"}
+	assert.Empty(t, StorageClass(c, class, facts.Is(live)).child("class").Import, "the state has it")
 
 	live.Annotations = nil
 	assert.Equal(t, []finding.ID{finding.NameTaken}, StorageClass(c, class, facts.Is(live)).Findings.IDs())

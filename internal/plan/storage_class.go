@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"maps"
+	"slices"
 
 	"github.com/eksefs/pulumi-eksefs/internal/facts"
 	"github.com/eksefs/pulumi-eksefs/internal/rules"
@@ -21,6 +22,14 @@ func ClassName(c Context, class spec.StorageClass) string {
 	return cmp.Or(class.Name, c.Record.Owner.ClassName())
 }
 
+// DropsClassParameter reports whether an edit removes a parameter of the live class. Before 4.29, the provider's create
+// succeeds over a class that an interrupted replacement has left, and such a parameter stays.
+func DropsClassParameter(c Context, class spec.StorageClass, live facts.StorageClass) bool {
+	return !c.Finished() && slices.ContainsFunc(parameterPaths, func(name string) bool {
+		return live.Parameters[name] != "" && class.Parameters[name] == ""
+	})
+}
+
 // StorageClass plans an EfsStorageClass. live is the class that has its name now.
 func StorageClass(c Context, class spec.StorageClass, live facts.Fact[facts.StorageClass]) (p Plan) {
 	name := c.owned(ClassName(c, class))
@@ -37,9 +46,10 @@ func StorageClass(c Context, class spec.StorageClass, live facts.Fact[facts.Stor
 	// The provider previews a replacement against the class that still exists, and fails. An unknown keeps it from trying.
 	replaces := live.Known() && (!maps.Equal(live.Value.Parameters, parameters) || live.Value.ReclaimPolicy != class.ReclaimPolicy)
 	owner := c.owned(c.Record.Owner.ID).knownIf(!c.Preview || !replaces)
-	// Since 4.29 the provider does not create over an object that an interrupted update has left.
+	// Since 4.29 the provider does not create over an object that an interrupted update has left. A class that the
+	// receipt names is in the state, if only as one to replace, and the engine refuses to import that.
 	var leftover string
-	if !c.Finished() && live.Value.Owner() == c.Record.Owner.ID && !replaces {
+	if !c.Finished() && live.Value.Owner() == c.Record.Owner.ID && !replaces && c.Receipt.Output("name") != live.Value.Name {
 		leftover = live.Value.Name
 	}
 

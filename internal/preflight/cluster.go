@@ -119,10 +119,15 @@ func Bound(name string, live facts.Pair) finding.List {
 	return plan.Drifted(name, problem)
 }
 
-// ClassExists checks a storage class as the update leaves it.
-func ClassExists(name string, live facts.Fact[facts.StorageClass]) finding.List {
-	if live.Absent() {
+// ClassIsNew checks a storage class that the update had to make anew.
+func ClassIsNew(name string, before facts.StorageClass, live facts.Fact[facts.StorageClass]) finding.List {
+	switch {
+	case live.Absent():
 		return plan.Drifted(name, "its storage class has been deleted, and Pulumi's state still has it")
+	case live.Known() && live.Value.UID == before.UID:
+		found := plan.Drifted(name, "its storage class still has a parameter that the inputs no longer give: an update was interrupted, or this one leaves the class out")
+		found[0].Fix = fmt.Sprintf("Run kubectl delete storageclass %s, and then pulumi up --refresh for the whole component. Its volumes stay as they are.", before.Name)
+		return found
 	}
 	return needed("name", live)
 }

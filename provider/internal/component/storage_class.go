@@ -39,12 +39,12 @@ func buildStorageClass(d *deployment) error {
 		stage.Findings, preflight.NameReadable("name", class.Common, live)); err != nil {
 		return err
 	}
-	return inOrder(func() error { return d.awaitDriver(true, spec.Driver{}) }, d.applying(stage), func() error { return checkClassExists(d, live) })
+	return inOrder(func() error { return d.awaitDriver(true, spec.Driver{}) }, d.applying(stage), func() error { return checkDeployedClass(d, class, live) })
 }
 
-// checkClassExists looks again for a class that was missing. Pulumi has not made it anew if its state still has it.
-func checkClassExists(d *deployment, before facts.Fact[facts.StorageClass]) error {
-	if !before.Absent() || d.past.IsNew {
+// checkDeployedClass looks again at a class that the update had to make anew, as Pulumi can succeed without doing so.
+func checkDeployedClass(d *deployment, class spec.StorageClass, before facts.Fact[facts.StorageClass]) error {
+	if d.past.IsNew || !before.Absent() && !plan.DropsClassParameter(d.past, class, before.Value) {
 		return nil
 	}
 	results, err := d.applier.Results(plan.ClassKey)
@@ -52,5 +52,5 @@ func checkClassExists(d *deployment, before facts.Fact[facts.StorageClass]) erro
 		return err
 	}
 	// The ID is the name, as a transform has left it.
-	return d.report(preflight.ClassExists(d.Name, d.cluster.StorageClass(d.Operation.Waits, results[0].Outputs["id"].Text())))
+	return d.report(preflight.ClassIsNew(d.Name, before.Value, d.cluster.StorageClass(d.Operation.Waits, results[0].Outputs["id"].Text())))
 }
