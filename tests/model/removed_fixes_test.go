@@ -34,7 +34,7 @@ var removedFixes = []struct {
 		{"internal/memo/confirm.go", "r.Retention.Changes != receipt.RetentionChange", "false"}}},
 	{"a revert after a failed new claim changes nothing", "revert-is-free", []cut{everyAttemptCounts}},
 	{"a refused first update is corrected without a token", "no-token-without-claim", []cut{everyAttemptCounts}},
-	{"a deleted file system is not made anew in silence", "claim-in-use-kept", []cut{
+	{"a deleted file system is not made anew in silence", "same-files", []cut{
 		{"internal/memo/guard.go", "r.noteLosses(past, now)", ""}, {"internal/plan/file_system.go", "Import: fs.Live.FileSystem.Value, ", ""}}},
 	{"a deleted access point does not cost the claim in use", "claim-in-use-kept", []cut{
 		{"internal/memo/guard.go", "r.keepsClaim(past, is), ", ""}, {"internal/plan/pair.go", "found.Add(memo.ClaimNameFixed(false))", ""}}},
@@ -64,6 +64,8 @@ var removedFixes = []struct {
 		{"provider/internal/component/past.go", `pulumi.Import(pulumi.ID("never-replaced")), `, ""}}},
 	{"an adoption that has failed does not stop an update of something else", "no-crash", []cut{
 		{"provider/internal/apply/apply.go", "a.ctx.DryRun() || siblings == nil", "true"}}},
+	{"a class that an interrupted replacement left does not pass for another", "mountable", []cut{
+		{"internal/plan/storage_class.go", "return !c.Finished() &&", "return false &&"}}},
 }
 
 // expectation is left out of a script here, so that only the invariants judge it, as they do a random sequence.
