@@ -96,7 +96,7 @@ func TestTheEngineAloneDestroysWhatTheProgramHasComeToDependOn(t *testing.T) {
 	require.False(t, world.Run(model.Operation{Command: model.Up, Program: first}).Failed)
 	flags := model.Flags{RunProgram: true, Targets: []string{"**::base"}, TargetDependents: true}
 	edited := program(nil, configMap{name: "base"}, configMap{name: "user", dependsOn: "base"})
-	outcome := world.Run(model.Operation{Command: model.Destroy, Program: edited, Flags: flags})
+	outcome := world.Run(model.Operation{Command: model.Destroy, Program: edited, Undeployed: true, Flags: flags})
 	require.True(t, outcome.EngineDamage, outcome)
 }
 
@@ -106,7 +106,7 @@ func TestTheEngineAloneDestroysARenamedResourceBeforeItsDependent(t *testing.T) 
 	require.False(t, world.Run(model.Operation{Command: model.Up, Program: first}).Failed)
 	renamed := program(nil, configMap{name: "new-base", alias: "base"}, configMap{name: "new-user", alias: "user", dependsOn: "new-base"})
 	outcome := world.Run(model.Operation{
-		Command: model.Destroy, Program: renamed, Flags: model.Flags{RunProgram: true},
+		Command: model.Destroy, Program: renamed, Undeployed: true, Flags: model.Flags{RunProgram: true},
 		Fault: &model.Fault{Kind: model.Error, Calls: "step/delete/top", Nth: 1},
 	})
 	require.True(t, outcome.EngineDamage, outcome)
@@ -116,7 +116,7 @@ func TestTheEngineAloneDestroysTheParentOfWhatTheProgramNoLongerHas(t *testing.T
 	world, program := plainWorld(t)
 	require.False(t, world.Run(model.Operation{Command: model.Up, Program: program(nil, configMap{name: "removed"})}).Failed)
 	outcome := world.Run(model.Operation{
-		Command: model.Destroy, Program: program(nil), Flags: model.Flags{RunProgram: true, ContinueOnError: true},
+		Command: model.Destroy, Program: program(nil), Undeployed: true, Flags: model.Flags{RunProgram: true, ContinueOnError: true},
 		Fault: &model.Fault{Kind: model.Error, Calls: "step/delete/removed", Nth: 1},
 	})
 	require.True(t, outcome.EngineDamage, outcome)

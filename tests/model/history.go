@@ -282,7 +282,9 @@ type offer struct {
 // offers lists what the operation gave to the program, and to workloads that are new or changed.
 func (h *history) offers(e event) (offers []offer) {
 	add := func(component string, place Place) {
-		if view, known := h.viewOf(e.after.Claims[place]); known {
+		// A volume that is left out goes on naming the claim of its manifests, which nobody applies here.
+		isOnlyNamed := e.Partial() && h.deployed[component].rendered() && e.after.Claims[place].Component != component
+		if view, known := h.viewOf(e.after.Claims[place]); known && !isOnlyNamed {
 			offers = append(offers, offer{component, view})
 		}
 	}

@@ -16,6 +16,16 @@ type outsider struct {
 	isPod bool
 	place Place
 	claim Claim
+	// mayBeLeft is set once the program has put the volume in another cluster.
+	mayBeLeft bool
+}
+
+// canBeSeen reports whether a guard is sure to ask the outsider's cluster. It asks only the component's own.
+func (o outsider) canBeSeen(h *history, e event) bool {
+	if !o.isPod && !o.mayBeLeft {
+		return true
+	}
+	return e.before.Claims[o.place].UID == o.claim.UID && h.deployed[o.claim.Component].cluster() == o.place.Cluster
 }
 
 // addOutsider takes NAME/pod or NAME/volume. It needs a healthy stack, whose guards are all in place.
@@ -33,7 +43,7 @@ func (r *run) addOutsider(selector string) {
 	} else {
 		world.MakeVolumeByHand(place.Cluster, "by-hand", claim.Handle)
 	}
-	r.history.outsiders = append(r.history.outsiders, outsider{kind == "pod", place, claim})
+	r.history.outsiders = append(r.history.outsiders, outsider{isPod: kind == "pod", place: place, claim: claim})
 	r.logf("  used from outside: %s", selector)
 	r.Counts["outsider"]++
 }
@@ -52,10 +62,13 @@ func outsidersKeepWhatTheyUse(h *history, e event) string {
 	if e.blindToCluster() || h.unguardedIn(e) {
 		h.outsiders = nil
 	}
-	for _, o := range h.outsiders {
+	for i, o := range h.outsiders {
+		if settings := e.program[o.claim.Component]; settings != nil && settings.cluster() != o.place.Cluster {
+			h.outsiders[i].mayBeLeft = true
+		}
 		_, point := o.claim.ids()
 		_, hadPoint := e.before.AccessPoints[point]
-		if _, hasPoint := e.after.AccessPoints[point]; hadPoint && !hasPoint && e.before.Claims[o.place].UID == o.claim.UID && !h.since.suspect {
+		if _, hasPoint := e.after.AccessPoints[point]; hadPoint && !hasPoint && o.canBeSeen(h, e) && !h.since.suspect {
 			return fmt.Sprintf("an outsider uses %s, and it was deleted", point)
 		}
 		if was, is := e.before.Claims[o.place], e.after.Claims[o.place]; o.isPod && is.Terminating && !was.Terminating {

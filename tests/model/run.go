@@ -226,6 +226,7 @@ func (r *run) operate(operation Operation) {
 		impatient: r.lostNamespace || fault != nil && fault.Lasts() && strings.HasPrefix(fault.Calls, "api/"),
 	}
 	operation.Program = program.run
+	operation.Undeployed = !r.history.healthy() || !r.history.isAsDeployed(r.program) || r.awaitsAlias()
 	outcome := r.world.Run(operation)
 	r.describe(operation, outcome)
 	if outcome.Struck != nil && operation.Fault == fault {

@@ -59,12 +59,14 @@ func (h *history) noteSurgery(gone []string) {
 }
 
 // changedUnseen reports whether the state has no record of the component, and nothing else can show a change: its inputs
-// or its name were edited too, its former file system has been deleted by hand, or the caller may not look for that.
+// or its name were edited too, so were those of its file system's owner, its former file system has been deleted by hand,
+// or the caller may not look for that.
 func (h *history) changedUnseen(component string, e event) bool {
 	isEdited := !maps.Equal(e.program[component].inputs(), h.deployed[component].inputs()) ||
 		e.names[component].address != h.deployedNames[component].address
 	_, exists := e.before.FileSystems[h.shown[component].FileSystemID]
-	return h.since.recordLost[component] && (isEdited || !exists || e.deniedRead())
+	followsOne := e.program[component]["fileSystemId"] == "output:"+sharedName && h.changedUnseen(sharedName, e)
+	return h.since.recordLost[component] && (isEdited || followsOne || !exists || e.deniedRead())
 }
 
 // unguardedIn reports whether the operation deletes things although guards may have been taken out of the state. Pulumi

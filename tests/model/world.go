@@ -76,6 +76,8 @@ const (
 type Operation struct {
 	Command Command
 	Program pulumi.RunFunc
+	// Undeployed is set unless the state is what a whole update with this program has left.
+	Undeployed bool
 	Flags
 	// Fault is nil if nothing is to go wrong.
 	Fault *Fault

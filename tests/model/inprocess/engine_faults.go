@@ -19,7 +19,8 @@ func (c checkpoint) isDamagedByEngine(operation model.Operation, journal *engine
 	metProtection := runErr != nil && strings.Contains(runErr.Error(), "because it is protected")
 	keepsBack := operation.Partial() || operation.ContinueOnError || metProtection
 	// A destroy with the program does not join the program's dependencies and the state's.
-	if operation.Command == model.Destroy && operation.RunProgram && (keepsBack || renames(journal)) && danglingReference.MatchString(invalid.Error()) {
+	mixesGraphs := operation.Command == model.Destroy && operation.RunProgram && operation.Undeployed
+	if mixesGraphs && (keepsBack || renames(journal)) && danglingReference.MatchString(invalid.Error()) {
 		return true
 	}
 	return keepsBack && (c.mishandlesReplaced(invalid) || c.mishandlesAlias(invalid))
