@@ -22,10 +22,9 @@ const receiptOutput, inputsOutput = hiddenPrefix + "receipt", hiddenPrefix + "in
 
 // readReceipt relies on a component keeping the outputs of its last update until it registers new ones.
 func (c *Component) readReceipt() error {
-	state, err := c.stateOf(c.self)
+	state, err := c.stateUnlessSkipped(c.Name, c.self)
 	if err != nil {
-		// The engine knows no state of a resource that it has skipped.
-		return fmt.Errorf("%w (%w)", Incomplete(c.Name), err)
+		return err
 	}
 	outputs, _ := props.Plain(property.New(state)).(map[string]any)
 	c.storedReceipt, _ = outputs[receiptOutput].(string)
@@ -73,6 +72,16 @@ func (c *Component) Finish(receipt past.Receipt, nested func() past.Receipt, inp
 	outputs[receiptOutput] = plan.Value{Plain: string(text), Secret: len(inputs.Secret) > 0, Unknown: changes}
 	outputs[inputsOutput] = plan.Value{Plain: string(inputsText), Secret: len(inputs.Secret) > 0, Unknown: changes}
 	return c.ctx.RegisterResourceOutputs(c.self, c.inputs(outputs))
+}
+
+// stateUnlessSkipped ends the update if the resource was skipped because one of its dependencies failed. The engine has no
+// state of such a one, as it has of one that --target leaves out.
+func (c *Component) stateUnlessSkipped(name string, of pulumi.Resource) (property.Map, error) {
+	state, err := c.stateOf(of)
+	if err != nil {
+		return state, fmt.Errorf("%w (%w)", Incomplete(name), err)
+	}
+	return state, nil
 }
 
 // stateOf asks the engine for the outputs of a registered resource.

@@ -33,13 +33,14 @@ func (c *Component) Await(keys ...string) (results []plan.Result, _ error) {
 		child.Import = cmp.Or(child.Import, request.GetOptions().GetImport())
 		results = append(results, plan.Result{Child: child, Outputs: outputs, Fixed: fixed})
 	}
-	if found := c.checkResults(results); found != nil {
-		return nil, found
+	if err := c.checkResults(results); err != nil {
+		return nil, err
 	}
 	return results, nil
 }
 
-func (c *Component) checkResults(results []plan.Result) (found finding.List) {
+func (c *Component) checkResults(results []plan.Result) error {
+	var found finding.List
 	for _, child := range results {
 		switch name := c.Name + "-" + child.Key; {
 		case child.ID() != "":
@@ -49,18 +50,17 @@ func (c *Component) checkResults(results []plan.Result) (found finding.List) {
 		case !c.Preview && !child.Optional && c.IsTargeted():
 			// The children that follow it have been skipped too.
 			return Incomplete(name)
-		case !c.Preview && child.Witness && c.followsFailure(child.Key):
-			return Incomplete(name)
+		case !c.Preview && child.Witness:
+			// A witness that follows a failure is not checked either, although the operation deploys it.
+			if _, err := c.stateUnlessSkipped(name, c.resources[child.Key]); err != nil {
+				return err
+			}
 		}
 	}
-	return found
-}
-
-// followsFailure reports whether the engine has skipped a child because one of its dependencies failed. Such a witness is not
-// checked although the operation deploys it. The engine has no state of it, as it has of one that --target leaves out.
-func (c *Component) followsFailure(key string) bool {
-	_, err := c.stateOf(c.resources[key])
-	return err != nil
+	if found != nil {
+		return found
+	}
+	return nil
 }
 
 // Incomplete ends an update that has skipped a child. If the component succeeded, the engine would go on to delete
