@@ -165,7 +165,7 @@ func (fs FileSystem) addAccess(p *Plan, path string) (needed []string) {
 		status = "ENABLED"
 	}
 	// AWS refuses a second mount target in a zone, which protects the settings of a file system that is in use even
-	// if the check for that was denied.
+	// if the check for that was denied. The mount targets also show whose those settings are.
 	var after []string
 	if fs.Spec.Attaches {
 		after = targets
@@ -181,7 +181,7 @@ func (fs FileSystem) addAccess(p *Plan, path string) (needed []string) {
 		backups := object{"status": fs.from(status, spec.BackupsPath).knownIf(fs.Record.Given.Known(spec.RetainPath))}
 		p.add(setting("backups", BackupsType, object{"backupPolicy": backups}, planned...))
 	}
-	fs.addReplication(p)
+	fs.addReplication(p, after)
 	fs.addAlarms(p)
 	if needed = slices.Concat(rules, targets); !fs.Spec.KeepsPolicy() {
 		policy := setting("policy", PolicyType, object{"policy": fs.policyDocument()})

@@ -30,7 +30,7 @@ func (fs FileSystem) replicationEnds() Value {
 }
 
 // addReplication never starts one again that was deployed and has ended, since that is what a failover looks like.
-func (fs FileSystem) addReplication(p *Plan) {
+func (fs FileSystem) addReplication(p *Plan, after []string) {
 	wanted, live, former := fs.Spec.Storage.Replica, fs.Live.Replication, fs.Deployed().ReplicaID
 	deployed := fs.ReplicationDeployed() && (!live.Absent() || !fs.MayHaveEndedReplication())
 	if former != "" && !deployed && former != wanted.FileSystemID {
@@ -52,7 +52,7 @@ func (fs FileSystem) addReplication(p *Plan) {
 		}
 	}
 	child := Child{Key: fs.keyForFileSystem(replicationKey), Type: replicationType,
-		Parent: fs.parent(), DeleteBeforeReplace: true, Unprotected: true,
+		Parent: fs.parent(), After: after, DeleteBeforeReplace: true, Unprotected: true,
 		Inputs: object{"sourceFileSystemId": fs.id(), "destination": destination},
 		// AWS does not report these two, so the state of an imported replication lacks them.
 		ReplacementTrigger: past.Digest(wanted.KeyID, wanted.Zone)}

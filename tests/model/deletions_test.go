@@ -38,6 +38,9 @@ var deletionScripts = []script{
 	{"so is a mount target that a failed update has moved",
 		"+data; data.subnetIds=moved data.mountOptions=noatime fail=error,step/create/data-claim,1 expect=failure;" +
 			"stack=other +guest guest.fileSystemId=id:data; data.subnetIds=all expect=file-system-in-use"},
+	{"a rename after a failed first update does not end the replication",
+		"+data data.replica=us-west-2 data.attachFileSystemId=spare --continue-on-error fail=error,step/create/data-security-group,1 expect=failure;" +
+			"unaliased=data fail=denied,lookup/get/getSubnet,1 expect=failure; expect=success"},
 	{"a pod outside the stack keeps its claim",
 		"+data; outsider=data/pod data.mountOptions=noatime expect=claim-in-use; revert expect=success"},
 	{"a hand-made volume keeps its access point and its file system",
