@@ -42,6 +42,8 @@ type Observation struct {
 	ReleaseExists bool
 	// Refused is set if the checks have refused the inputs, which must then leave the record as it is.
 	Refused bool
+	// IsUpdate is set unless this is a preview.
+	IsUpdate bool
 }
 
 // Edit is the step from one record to the next, for the guards to judge.

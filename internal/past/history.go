@@ -68,6 +68,16 @@ func (h History) Attempts() []Attempt {
 	return attempts
 }
 
+// NeedsReceiptToShowUse reports whether the component has no receipt yet, and no claim that would show that its files are in use.
+func (h History) NeedsReceiptToShowUse() bool {
+	attempts := h.Attempts()
+	if h.IsDeployed() || len(attempts) == 0 {
+		return false
+	}
+	last := attempts[len(attempts)-1]
+	return last.RenderOnly || !last.HasClaim()
+}
+
 // OwnFileSystem returns the ID of the file system that the component created and delivered, unless it is lost.
 func (h History) OwnFileSystem() string {
 	id, attempts := h.Deployed().FileSystemID, h.Attempts()

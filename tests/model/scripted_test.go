@@ -49,6 +49,17 @@ var scripts = []script{
 	{"a claim in use is not replaced", "+data; --replace=data/claim"},
 	{"a replaced policy ends whole", "+data data.deletionPolicy=delete; preview --replace=data/policy"},
 	{"replaced backups end whole", "+data data.deletionPolicy=delete; preview --replace=data/backups"},
+	{"manifests are not handed out before an update has finished",
+		"+data data.renderOnly=yes --exclude=data/policy expect=failure; --target=data/backups expect=success; data.path=/v2 expect=success"},
+	{"nor is the ID of a file system",
+		"+shared +data data.fileSystemId=output:shared --exclude=shared/policy expect=failure; --target=shared/backups expect=success;" +
+			"drift=shared/file-system refresh expect=success"},
+	{"a volume does not make a file system for want of that ID",
+		"+shared --exclude=shared/backups expect=failure;" +
+			"+data data.fileSystemId=output:shared --target=data --target-dependents expect=update-incomplete; expect=success"},
+	{"nor does it keep its former one in silence",
+		"+data data.fileSystemId=existing; +shared --exclude=shared/backups expect=failure;" +
+			"data.fileSystemId=output:shared --target=data --target-dependents expect=update-incomplete; confirm expect=success"},
 	{"a new volume may be left out of the targets", "+data; +logs --target=data --target-dependents expect=success; expect=success"},
 	{"a failed dependency leaves the children alone",
 		"+data data.deletionPolicy=delete data.after=1; data.after=2 fail=error,step/update/config-data,1 --continue-on-error expect=failure;" +

@@ -91,8 +91,11 @@ func (s scope) finish(common spec.Common) error {
 		return err
 	}
 	lineage, err := s.noteHoldings(results)
-	if err := cmp.Or(s.engine.HeldRefusal(), err); err != nil || !s.engine.IsTargeted() {
+	if err := cmp.Or(s.engine.HeldRefusal(), err); err != nil {
 		return err
+	}
+	if !s.engine.IsTargeted() {
+		return s.passThrough()
 	}
 	receipt := s.ReceiptFor(results).WithLineage(lineage)
 	receipt.Leaving = s.leaving()
@@ -107,6 +110,15 @@ func (s scope) finish(common spec.Common) error {
 	}
 	nested := func() past.Receipt { return s.Record.NestedFileSystemReceipt(receipt) }
 	return s.engine.Finish(receipt, nested, spec.Ignorable(s.Record.Given))
+}
+
+// passThrough ends an operation that leaves the component out, and so writes no receipt. It hands out nothing that a later
+// edit would not know to be in use.
+func (s scope) passThrough() error {
+	if s.NeedsReceiptToShowUse() {
+		return s.engine.Register(plan.Untargeted(s.member))
+	}
+	return nil
 }
 
 // listingPatience covers the time that AWS takes to list what it has just made.

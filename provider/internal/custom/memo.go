@@ -42,6 +42,9 @@ func (o *Operation) checkMemo(ctx context.Context, req p.CheckRequest) (property
 			Cause: "Pulumi would replace it, which recreates nothing and erases its record of what pods were given",
 			Fix:   "Leave it out of --replace."}}
 	}
+	if unknown := now.Given.Unknown; unknown != nil && now.IsUpdate {
+		return req.State, engine.Incomplete("the source of " + unknown[0])
+	}
 	if now.Refused && old != nil {
 		return req.State, nil
 	}

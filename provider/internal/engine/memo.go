@@ -56,7 +56,7 @@ func (c *Component) History() past.History {
 
 // registerMemo returns nil if the engine has skipped a new memo.
 func (c *Component) registerMemo(key string, now past.Observation, dependencies []pulumi.Resource, after ...string) (*past.Record, error) {
-	now.Receipt = c.Receipt
+	now.Receipt, now.IsUpdate = c.Receipt, !c.Preview
 	observation, err := json.Marshal(now)
 	if err != nil {
 		return nil, err
