@@ -42,7 +42,8 @@ func memoLost(receipt past.Receipt) (found finding.List) {
 	const otherwise = " If a destroy stopped halfway, finish it first."
 	if receipt.Serial > 0 {
 		found.Refuse(finding.MemoReplaced, "memo", "the component is deployed, and a new memo would make it forget its children",
-			"Leave the memo out of --replace."+otherwise+" If it was deleted from the state, restore that with pulumi stack import. "+
+			"Leave the memo out of --replace."+otherwise+" If the component was renamed, give it each former name in aliases. "+
+				"If the memo was deleted from the state, restore that with pulumi stack import. "+
 				"Without a copy, run pulumi state delete --target-dependents on the component too, and follow the next update's refusal.")
 	} else {
 		found.Refuse(finding.MemoMissing, "memo",

@@ -21,6 +21,8 @@ const Installation = "installation"
 type Observation struct {
 	// Subject is a member's name, or Installation.
 	Subject string
+	// Name is the component's. The driver's second memo has none.
+	Name string
 	// Stack is the value of StackTag.
 	Stack string
 	// Proposed becomes the owner if there is no record yet.
@@ -77,6 +79,7 @@ func Advance(old *Record, now Observation, volumesOf VolumesOf) Edit {
 
 	next := &edit.After.Record
 	next.Format, next.Given, next.Numbered = Format, now.Given, maps.Clone(previous.Numbered)
+	next.takeName(now.Name)
 	next.takeFacts(previous, now)
 	next.Secret = previous.Secret || len(previous.Given.Secret)+len(next.Given.Secret) > 0 ||
 		next.Facts.Access != nil && next.Facts.Access.IsSecret()
@@ -105,7 +108,7 @@ func answerUnknowns(now Observation, old Record) Observation {
 	programInputs := now.Given
 	now.Given = now.Given.AnsweredBy(old.Given)
 	if programInputs.Unknown != nil && (!fitTogether(now) || losesFileSystem(programInputs, old)) {
-		return Observation{Subject: now.Subject, Given: old.Given, Receipt: now.Receipt}
+		return Observation{Subject: now.Subject, Name: now.Name, Given: old.Given, Receipt: now.Receipt}
 	}
 	return now
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 )
 
@@ -18,9 +17,6 @@ type Receipt struct {
 	Serial int `json:"serial"`
 	// Name is the component's, with which its children's names start.
 	Name string `json:"name"`
-	// Stranded holds the component's former name by the ID of each child that an update with a rename has left to delete.
-	// The state has that child under the former name until the deletion succeeds.
-	Stranded map[string]string `json:"stranded,omitempty"`
 	// IDs are those of the children, which Pulumi has therefore recorded.
 	IDs []string `json:"ids,omitempty"`
 	// Children holds those that can be taken back if the state loses them, by their keys.
@@ -68,19 +64,6 @@ func (r Receipt) IDsOf(token string) (ids []string) {
 	}
 	slices.Sort(ids)
 	return ids
-}
-
-// NextStranded returns Stranded for the next receipt, in which the component has this name and its children these IDs.
-func (r Receipt) NextStranded(name string, ids []string) map[string]string {
-	stranded := map[string]string{}
-	maps.Copy(stranded, r.Stranded)
-	if r.Name != "" && r.Name != name {
-		for _, id := range append(slices.Clone(r.IDs), r.Outputs.VolumeName, path.Join(r.Outputs.Namespace, r.Outputs.ClaimName)) {
-			stranded[id] = r.Name
-		}
-	}
-	maps.DeleteFunc(stranded, func(id, _ string) bool { return id == "" || slices.Contains(ids, id) })
-	return stranded
 }
 
 // Outputs are those of a component's outputs that later updates look at. Each member has some of them.

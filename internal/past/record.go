@@ -24,6 +24,9 @@ type Record struct {
 	Owner  Owner `json:"owner"`
 	// Serial counts the changes of the record that can change a child.
 	Serial int `json:"serial"`
+	// Names are all that the component has had, the present one first. RenamedAt is the serial of the last rename.
+	Names     []string `json:"names,omitempty"`
+	RenamedAt int      `json:"renamedAt,omitempty"`
 	// Given has unknown inputs only in the preview of a new component. Later, their old values answer them.
 	Given input.Given `json:"given"`
 	Facts Facts       `json:"facts"`

@@ -32,10 +32,8 @@ func (c Context) ReceiptFor(results []Result) past.Receipt {
 		Replica: c.Record.ReplicaDigest(), NamedPoints: map[string]string{}, Children: map[string]past.DeployedChild{},
 		TargetSubnets: map[string]string{},
 	}
-	var ids []string
 	for _, child := range results {
 		id := child.ID()
-		ids = append(ids, id)
 		if id != "" && child.Fixed != "" {
 			receipt.Children[child.Key] = past.DeployedChild{Type: child.Type, ID: id, Fixed: child.Fixed}
 		}
@@ -58,6 +56,5 @@ func (c Context) ReceiptFor(results []Result) past.Receipt {
 			receipt.IDs = append(receipt.IDs, id)
 		}
 	}
-	receipt.Stranded = c.Receipt.NextStranded(c.Name, ids)
 	return receipt
 }

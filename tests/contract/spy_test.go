@@ -43,6 +43,8 @@ type call struct {
 	IgnoreChanges []string
 	// ChildDeployed is false if the child's ID is unknown, or if it has no other output.
 	ChildDeployed bool
+	// ChildName is the one in the URN that the engine answered with.
+	ChildName string
 	// FollowerHasState says whether getResource knew a second child, which depends on the first.
 	FollowerHasState bool
 }
@@ -193,16 +195,23 @@ func receiptOf(ctx *pulumi.Context, name string, self pulumi.Resource) (string, 
 
 func addChild(ctx *pulumi.Context, parent pulumi.Resource, given inputs, got *call) error {
 	var child pulumi.CustomResourceState
-	if err := ctx.RegisterResource(thingType, got.Name+"-child", pulumi.ToMap(given), &child, pulumi.Parent(parent)); err != nil {
+	name, options := got.Name+"-child", pulumi.ResourceOption(pulumi.Parent(parent))
+	if given["renameChild"] != nil {
+		name, options = got.Name+"-renamed", pulumi.Composite(options, pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String(name)}}))
+	}
+	if err := ctx.RegisterResource(thingType, name, pulumi.ToMap(given), &child, options); err != nil {
 		return err
 	}
 	outputs, err := outputsOf(ctx, &child.ResourceState)
+	if urn, isKnown := outputs["urn"].V.(string); isKnown {
+		got.ChildName = resource.URN(urn).Name()
+	}
 	got.ChildDeployed = !outputs["id"].IsComputed() && resource.FromResourcePropertyMap(outputs).Delete("id", "urn").Len() > 0
 	if err != nil || given["follower"] == nil {
 		return err
 	}
 	var follower pulumi.CustomResourceState
-	options := pulumi.Composite(pulumi.Parent(parent), pulumi.DependsOn([]pulumi.Resource{&child}))
+	options = pulumi.Composite(pulumi.Parent(parent), pulumi.DependsOn([]pulumi.Resource{&child}))
 	if err := ctx.RegisterResource(thingType, got.Name+"-follower", nil, &follower, options); err != nil {
 		return err
 	}

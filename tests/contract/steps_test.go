@@ -66,6 +66,15 @@ func TestAChildThatFollowsAFailureCanBeToldFromOneThatIsLeftOut(t *testing.T) {
 		"a component whose memo is left out would finish without its new claim, and the engine would delete the former one")
 }
 
+func TestAChildThatIsLeftOutAnswersWithItsFormerName(t *testing.T) {
+	s, renaming := newStack(t), group(inputs{"renameChild": true})
+	s.succeed("up", group(inputs{}))
+	leftOut := s.succeed("up", renaming, "--exclude", "**::group-renamed")
+	assert.Equal(t, "group-child", leftOut.only(t, "Construct").ChildName,
+		"a rename would count as finished, and the next update would import the child and delete it under its former name")
+	assert.Equal(t, "group-renamed", s.succeed("up", renaming).only(t, "Construct").ChildName, "no rename would ever finish")
+}
+
 // Notes are files named after the engine's address. Components write them, deletions read them, and Cancel removes them.
 func TestNotesCanLastForExactlyOneOperation(t *testing.T) {
 	s := newStack(t)

@@ -1,5 +1,8 @@
 package model_test
 
+// stopsRename ends a step once the memo has its new name, and before most other children have theirs.
+const stopsRename = "fail=error,step/update/*-file-system,1 expect=failure;"
+
 // deletionScripts are the removals that release 0.2.0 took for consent.
 var deletionScripts = []script{
 	{"a deletion whose answer was lost does not hit the next PersistentVolume of that name",
@@ -13,6 +16,18 @@ var deletionScripts = []script{
 			"data.attachFileSystemId= data.adopt= confirm expect=success"},
 	{"a rename without an alias keeps the former file system",
 		"+data data.deletionPolicy=delete; -data +files expect=renamed-without-alias; expect=renamed-without-alias; revert expect=success"},
+	{"a targeted update does not finish a rename that leaves children under the former name",
+		"+data data.deletionPolicy=delete; alias=data " + stopsRename + "--target=data/memo expect=update-incomplete; expect=success"},
+	{"a rename that stops halfway finds the children of a first update that failed",
+		"+data data.deletionPolicy=delete fail=error,step/create/data-claim,1 expect=failure; alias=data " + stopsRename + "expect=success"},
+	{"so does one that stops before the memo",
+		"+data fail=error,step/create/data-claim,1 expect=failure; alias=data fail=outage,lookup/*/*,1 expect=failure;" +
+			"fail=error,step/update/data-aliased-file-system,1 expect=failure; expect=success"},
+	{"a second rename that stops before the memo finds what the first has renamed",
+		"+data data.deletionPolicy=delete; alias=data " + stopsRename + "alias=data fail=outage,lookup/*/*,1 expect=failure; expect=success"},
+	{"so does one that stops after it",
+		"+data data.deletionPolicy=delete; alias=data fail=error,step/update/data-aliased-volume,1 expect=failure;" +
+			"alias=data " + stopsRename + "expect=success"},
 	{"undoing a refused move of a mount target moves nothing",
 		"+data; stack=other +guest guest.fileSystemId=id:data; data.subnetIds=moved expect=file-system-in-use; revert expect=success"},
 	{"a rule that a failed update has left to delete is guarded like any other",
@@ -25,6 +40,9 @@ var deletionScripts = []script{
 	{"undoing an edit that came with a rename finds what is left under the former name",
 		"+data data.clientCidrs=10.1.0.0/16; outsider=data/pod alias=data data.path=/v2 data.clientCidrs= confirm expect=claim-in-use;" +
 			"revert confirm expect=success"},
+	{"also what a failed edit had made before the rename",
+		"+data; data.path=/v2 confirm fail=error,step/create/data-claim,1 expect=failure;" +
+			"revert alias=data fail=error,step/delete/data-volume,1 expect=failure; data.path=/v2 confirm expect=success"},
 	{"also after a move and another failure",
 		"+data; outsider=data/pod alias=data alias=data/parent data.path=/v2 confirm expect=claim-in-use; expect=claim-in-use; revert confirm expect=success"},
 	{"a rule that is about to go does not count for a volume that follows its owner to another file system",

@@ -76,7 +76,7 @@ var removedFixes = []struct {
 	{"an edit of a class's basePath previews", "preview-explains", []cut{
 		{"internal/plan/storage_class.go", ".knownIf(!c.Preview || !replaces)", ""}}},
 	{"a component renamed in the state keeps its children", "healthy-stack-updates", []cut{
-		{"provider/internal/engine/register.go", `former != "" && former != c.Name`, `former == "never"`},
+		{"provider/internal/engine/aliases.go", "range c.formerNames(child) {", "range c.formerNames(child)[:0] {"},
 		{"internal/guard/edit.go", "!e.HasRecord() && e.Before.IsDeployed()", "false"}}},
 	{"a component is not replaced, which would delete the file system of a claim that is gone", "file-system-kept", []cut{
 		{"provider/internal/engine/options.go", "request.Options.Import = neverReplaced", ""},

@@ -99,7 +99,9 @@ func (r *run) undoRenames() {
 	h := r.history
 	for component, former := range h.since.predecessors {
 		r.names[component] = former.name
-		if delete(h.shown, component); former.shown != nil {
+		// One whose removal has gone through, as no component took its place, starts again.
+		isFormer := func(urn string) bool { return strings.HasSuffix(urn, r.names.urnEnd(component, r.program[component])) }
+		if delete(h.shown, component); former.shown != nil && slices.ContainsFunc(r.world.URNs(), isFormer) {
 			h.shown[component] = *former.shown
 		}
 	}

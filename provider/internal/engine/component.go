@@ -44,6 +44,8 @@ type Component struct {
 	self      *pulumi.ResourceState
 	// storedReceipt is the text of Receipt.
 	storedReceipt string
+	// remembered is the component's past once the memo has answered.
+	remembered past.History
 	// children are those that have been registered, and resources holds each by its key.
 	children  []plan.Child
 	resources map[string]pulumi.Resource

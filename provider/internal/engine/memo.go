@@ -25,6 +25,7 @@ var ErrUntargeted = errors.New("the component is not targeted")
 // Remember passes an observation through the component's memo, and returns the record to deploy from. That is the old
 // one if the operation leaves the memo out.
 func (c *Component) Remember(now past.Observation) (past.History, error) {
+	now.Name = c.Name
 	record, err := c.registerMemo(plan.MemoKey, now, c.Dependencies)
 	switch {
 	case err != nil:
@@ -36,6 +37,7 @@ func (c *Component) Remember(now past.Observation) (past.History, error) {
 	}
 	history := c.History()
 	history.Record, history.IsNew = *record, c.operation.takeNew(c.StepURN(plan.MemoKey, plan.MemoType))
+	c.remembered = history
 	return history, nil
 }
 

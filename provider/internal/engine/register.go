@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -89,25 +88,12 @@ func nameOf(component string, child plan.Child) string {
 // options are those that only the SDK can resolve. overrideChild sets the rest. They name no plugin version, so that the
 // program's own providers serve the children, and no second major is downloaded.
 func (c *Component) options(child plan.Child) []pulumi.ResourceOption {
-	options := []pulumi.ResourceOption{pulumi.Parent(c.resources[child.Parent]), c.after(child.After)}
+	options := []pulumi.ResourceOption{pulumi.Parent(c.resources[child.Parent]), c.after(child.After), pulumi.Aliases(c.aliases(child))}
 	if provider, isProvider := c.resources[child.Provider].(pulumi.ProviderResource); isProvider {
 		options = append(options, pulumi.Provider(provider))
 	}
 	if limit := child.Timeout.String(); child.Timeout > 0 {
 		options = append(options, pulumi.Timeouts(&pulumi.CustomTimeouts{Create: limit, Update: limit, Delete: limit}))
-	}
-	// A rename in the state leaves the children's names as they were, and so does a rename by alias that fails halfway.
-	// Without the alias, the engine would import a stranded child, and then delete it under its former name.
-	if former := cmp.Or(c.Receipt.Stranded[child.Import], c.Receipt.Name); former != "" && former != c.Name {
-		options = append(options, pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String(nameOf(former, child))}}))
-	}
-	for _, group := range child.FormerParents {
-		parent := c.URN
-		if group != "" {
-			parent = urnBeneath(c.URN, group, c.Name)
-		}
-		former := pulumi.URN(urnBeneath(parent, child.Type, nameOf(c.Name, child)))
-		options = append(options, pulumi.Aliases([]pulumi.Alias{{URN: former}}))
 	}
 	return options
 }
