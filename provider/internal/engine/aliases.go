@@ -1,12 +1,12 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/eksefs/pulumi-eksefs/internal/finding"
 	"github.com/eksefs/pulumi-eksefs/internal/plan"
 )
 
@@ -47,12 +47,35 @@ func nameIn(urn, name string) string {
 	return name
 }
 
-// checkRenamed ends an update that has left a child under an alias, as --target does. After a receipt, the child would lose it.
-func (c *Component) checkRenamed(child plan.Child) error {
-	name := nameOf(c.Name, child)
-	urn, err := c.urnOf(c.resources[child.Key])
-	if err != nil || urn != urnBeneath(c.parentURN(child), child.Type, name) {
-		return cmp.Or(err, error(Incomplete(name)))
+// checkRenamed ends an operation whose targets leave a child under an alias. After a receipt, the child would lose that alias.
+func (c *Component) checkRenamed(children ...plan.Child) error {
+	for _, child := range children {
+		urn, err := c.urnOf(c.resources[child.Key])
+		if err != nil {
+			return err
+		}
+		if name := nameOf(c.Name, child); urn != urnBeneath(c.parentURN(child), child.Type, name) {
+			return renameLeftOut(name)
+		}
 	}
 	return nil
+}
+
+// checkOwnRename does the same for the component, before any child is registered. The engine would rename only those that
+// are targeted, and write others into the state twice.
+func (c *Component) checkOwnRename() error {
+	chain := c.request.GetType()
+	if parent := resource.URN(c.request.GetParent()); parent != "" && parent.QualifiedType() != resource.RootStackType {
+		chain = string(parent.QualifiedType()) + resource.URNTypeDelimiter + chain
+	}
+	if c.URN.Name() != c.Name || string(c.URN.QualifiedType()) != chain {
+		return renameLeftOut(c.Name)
+	}
+	return nil
+}
+
+func renameLeftOut(name string) finding.List {
+	return finding.List{{ID: finding.UpdateIncomplete, Input: name,
+		Cause: "it is being renamed or moved, and --target or --exclude leaves it as it was",
+		Fix:   "First run an update without those flags. Nothing has been deleted."}}
 }

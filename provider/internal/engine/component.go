@@ -112,6 +112,9 @@ func (c *Component) open(inputs pprovider.ConstructInputs, options pulumi.Resour
 			Cause: "Pulumi has not run the transform that keeps the component's data from being replaced or deleted",
 			Fix:   "Use a version of Pulumi that the package supports. Nothing has been changed."}}
 	}
+	if err := c.checkOwnRename(); err != nil {
+		return err
+	}
 	return c.readReceipt()
 }
 

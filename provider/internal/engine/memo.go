@@ -38,7 +38,7 @@ func (c *Component) Remember(now past.Observation) (past.History, error) {
 	history := c.History()
 	history.Record, history.IsNew = *record, c.operation.takeNew(c.StepURN(plan.MemoKey, plan.MemoType))
 	c.remembered = history
-	return history, nil
+	return history, c.checkRenamed(c.children...)
 }
 
 // RememberInstallation does the same with the driver's second memo.

@@ -50,10 +50,8 @@ func (c *Component) Finish(receipt past.Receipt, nested func() past.Receipt, inp
 	}
 	// A saved plan would otherwise expect the IDs that only the update knows.
 	changes := c.Preview && string(text) != c.storedReceipt
-	for _, child := range c.children {
-		if err := c.checkRenamed(child); err != nil {
-			return err
-		}
+	if err := c.checkRenamed(c.children...); err != nil {
+		return err
 	}
 	for _, child := range c.children {
 		if !child.Group {
