@@ -64,6 +64,18 @@ func claimInUse(cause string) finding.List {
 		Fix: "Finish the earlier edit, or give claimName a new value."}}
 }
 
+// HalfAdopted refuses to leave a Pending claim that a failed update has bound and not yet taken over. It has no guard, and its
+// pods may have started. A pair that was bound before is retained instead.
+func HalfAdopted(owner past.Owner, was past.Attempt, volume facts.Volume) (found finding.List) {
+	wasRetained := was.AccessPoint == nil && !owner.LooksGenerated(volume.Name)
+	if volume.Owner() == owner.ID && volume.InRevision(was.Pair) && !wasRetained {
+		found.Refuse(finding.ClaimInUse, "claimName",
+			"an update that failed has bound the claim that it was to adopt, and this edit would delete its PersistentVolume",
+			"Finish the earlier edit first, or stop that claim's pods and delete it. The files stay.")
+	}
+	return found
+}
+
 // keepsVolumeName refuses a new pair under the name of a PersistentVolume that exists, or that Pulumi would go on to delete.
 func keepsVolumeName(earlier past.Earlier, is past.Layout) finding.List {
 	if is.VolumeName == "" || earlier.Latest().SamePair(is) {

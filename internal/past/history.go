@@ -119,6 +119,15 @@ func (h History) UnchangedSinceDeploy() (accessPoint, pair bool) {
 	return accessPoint, accessPoint && !slices.ContainsFunc(compared, func(a Attempt) bool { return !a.SamePair(first.Layout) })
 }
 
+// AbandonedAttempts lists the unfinished attempts at a named claim in the record's cluster that an edit has since left.
+func (h History) AbandonedAttempts() []Attempt {
+	attempts := h.Attempts()
+	return slices.DeleteFunc(slices.Clone(attempts), func(was Attempt) bool {
+		is := attempts[len(attempts)-1]
+		return was.Delivered || was.ClaimName == "" || was.Reserved || was.Endpoint != is.Endpoint || was.SamePair(is.Layout)
+	})
+}
+
 // AssumesPair reports whether a preview that cannot read the cluster takes the deployed PersistentVolume and claim to
 // be there. It must plan the same imports as the update that can read it.
 func (h History) AssumesPair(live facts.Pair) bool {

@@ -63,6 +63,9 @@ func (h *history) noteAdoptions(e event) {
 	for _, settings := range e.program {
 		if key := claimKey(settings.cluster(), theirPendingClaim); h.askedFor[key] {
 			h.adopted[key] = true
+			// Its pods start once it is bound, even if the update fails before the claim is marked as the component's.
+			place := Place{settings.cluster(), "default", theirPendingClaim}
+			h.since.movedOn = h.since.movedOn || e.after.Claims[place].Bound && !e.before.Claims[place].Bound
 		}
 	}
 }

@@ -62,6 +62,11 @@ var deletionScripts = []script{
 	{"a rename after a failed first update does not end the replication",
 		"+data data.replica=us-west-2 data.attachFileSystemId=spare --continue-on-error fail=error,step/create/data-security-group,1 expect=failure;" +
 			"unaliased=data fail=denied,lookup/get/getSubnet,1 expect=failure; expect=success"},
+	{"a Pending claim that a failed update has bound keeps its PersistentVolume",
+		"+data data.attachFileSystemId=existing data.adopt=yes; data.claimName=theirs fail=error,step/read/data-claim,1 expect=failure;" +
+			"revert expect=claim-in-use; data.claimName=theirs expect=success"},
+	{"and is not deleted once Pulumi has imported it",
+		"+data data.attachFileSystemId=existing data.adopt=yes; data.claimName=theirs fail=error,step/update/data-claim,1 expect=failure; revert expect=claim-in-use"},
 	{"a pod outside the stack keeps its claim",
 		"+data; outsider=data/pod data.mountOptions=noatime expect=claim-in-use; revert expect=success"},
 	{"a hand-made volume keeps its access point and its file system",

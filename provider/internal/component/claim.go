@@ -6,6 +6,7 @@ import (
 
 	"github.com/eksefs/pulumi-eksefs/internal/adoption"
 	"github.com/eksefs/pulumi-eksefs/internal/facts"
+	"github.com/eksefs/pulumi-eksefs/internal/finding"
 	"github.com/eksefs/pulumi-eksefs/internal/guard"
 	"github.com/eksefs/pulumi-eksefs/internal/plan"
 	"github.com/eksefs/pulumi-eksefs/internal/preflight"
@@ -32,6 +33,25 @@ func (s scope) checkAdoption(cluster survey.Kubernetes, v plan.Volume) (adopts b
 		return false, nil
 	}
 	return true, s.announce(adoption.Claim(v.Spec, claim.Value, volume))
+}
+
+// checkAbandonedAdoptions looks for a claim that is still someone else's, and that a failed update has bound.
+func (s scope) checkAbandonedAdoptions(cluster survey.Kubernetes, common spec.Common) error {
+	if cluster == nil || s.Record.Adopted.Pair == "" {
+		return nil
+	}
+	var found finding.List
+	for _, was := range s.AbandonedAttempts() {
+		claim := cluster.Claim(s.operation.Waits, was.Namespace, was.ClaimName)
+		var volume facts.Fact[facts.Volume]
+		if claim.Value.Bound && claim.Value.Owner() == "" {
+			volume = cluster.Volume(s.operation.Waits, claim.Value.VolumeName)
+		}
+		if found.Add(guard.HalfAdopted(s.Record.Owner, was, volume.Value)); !s.Preview {
+			found.Add(preflight.NameReadable(spec.ClaimNamePath, common, claim), preflight.NameReadable(spec.ClaimNamePath, common, volume))
+		}
+	}
+	return s.check(found)
 }
 
 // withLiveClaim reads the claim of a volume whose PersistentVolume has the name that the claim says.

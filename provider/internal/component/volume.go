@@ -59,6 +59,9 @@ func deployVolume(r request) error {
 	if v, err = s.withLiveClaim(cluster, v); err != nil {
 		return err
 	}
+	if err := s.checkAbandonedAdoptions(cluster, v.Spec.Common); err != nil {
+		return err
+	}
 	adoptsClaim, err := s.checkAdoption(cluster, v)
 	if err != nil {
 		return err
