@@ -1,11 +1,14 @@
 package guard
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 
+	"github.com/eksefs/pulumi-eksefs/internal/facts"
 	"github.com/eksefs/pulumi-eksefs/internal/finding"
 	"github.com/eksefs/pulumi-eksefs/internal/policy"
+	"github.com/eksefs/pulumi-eksefs/internal/spec"
 )
 
 // Pulumi compares a child with its state, and not with AWS. So it misses a setting that was edited by hand, or changed
@@ -39,6 +42,18 @@ func PolicyInPlace(name string, deployed, live []policy.Statement, fileSystemARN
 			"the file system's policy was changed outside Pulumi, and admits other clients than the inputs do").AsWarnings()
 	}
 	return nil
+}
+
+// ThroughputInPlace only warns, as EFS may not let the throughput go back for a day.
+func ThroughputInPlace(name, mode string, mibps int64, live facts.FileSystem) finding.List {
+	has := live.Modes.Throughput
+	if has == mode && (mode != spec.Provisioned || live.ProvisionedMibps == float64(mibps)) {
+		return nil
+	}
+	if has == spec.Provisioned {
+		has = fmt.Sprintf("%s at %g MiB/s", has, live.ProvisionedMibps)
+	}
+	return Drifted(name, "the file system's throughput is "+has+", which is not what the inputs say").AsWarnings()
 }
 
 // BackupsInPlace compares whether the automatic backups are on.

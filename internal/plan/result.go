@@ -25,6 +25,14 @@ func (c Context) ShowsRetention(fileSystem Result) bool {
 	return fileSystem.Outputs[retentionOutput].Text() == c.Record.Retention.Tag()
 }
 
+// Throughput returns the mode that a file system's child asks for, and the MiB/s if they are provisioned. Other children have no mode.
+func (r Result) Throughput() (mode string, mibps int64) {
+	wanted, _ := r.Inputs["throughputMode"].(Value)
+	provisioned, _ := r.Inputs["provisionedThroughputInMibps"].(Value)
+	mibps, _ = provisioned.Plain.(int64)
+	return wanted.Text(), mibps
+}
+
 // ReceiptFor returns the receipt of an update with these results.
 func (c Context) ReceiptFor(results []Result) past.Receipt {
 	receipt := past.Receipt{

@@ -203,7 +203,9 @@ func (r *run) requireSettled() {
 	update := r.last
 	r.step.Unknowns = nil
 	if r.operate(Operation{Command: Preview, Fault: update.lastingDenial()}); r.Violation == nil {
-		r.Violation = settled(r.last.Outcome)
+		if r.Violation = settled(r.last.Outcome); r.Violation != nil && foundOtherThroughput(update, r.last) {
+			r.Violation, r.Counts[ExcusedStale] = nil, 1
+		}
 	}
 	r.last = update
 }

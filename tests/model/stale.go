@@ -56,6 +56,15 @@ func (e event) excuses(component, part string) bool {
 	return slices.Contains(e.unknowable, component+"/"+part)
 }
 
+const throughputWarning = "the file system's throughput is"
+
+// foundOtherThroughput reports whether the preview shows only what the update has warned of. The AWS provider sends what differs
+// from the state, and only then reads the throughput that a call with a lost answer had set.
+func foundOtherThroughput(update, preview event) bool {
+	isOther := func(change string) bool { return !strings.HasPrefix(change, "update ") || !strings.HasSuffix(change, "-file-system") }
+	return update.warns(throughputWarning) && !preview.Failed && !slices.ContainsFunc(preview.Changes, isOther)
+}
+
 // requireRepair follows an update that needed an excuse with one that has none.
 func (r *run) requireRepair() {
 	strict := r.last

@@ -105,6 +105,9 @@ func (s scope) finish(common spec.Common) error {
 	if err := s.checkSettings(common, results); err != nil {
 		return err
 	}
+	if err := s.report(s.checkThroughput(results)); err != nil {
+		return err
+	}
 	if err := s.eraseRetentionMarks(results); err != nil {
 		return err
 	}

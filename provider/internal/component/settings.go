@@ -40,6 +40,22 @@ func (s scope) checkSettings(common spec.Common, results []plan.Result) error {
 	})
 }
 
+// checkThroughput reads it back after an edit, which may be undoing one whose answer was lost.
+func (s scope) checkThroughput(results []plan.Result) (found finding.List) {
+	if s.Preview || s.IsNew || s.Finished() {
+		return nil
+	}
+	for _, child := range results {
+		if mode, mibps := child.Throughput(); mode != "" {
+			name, live := s.Name+"-"+child.Key, facts.Of(s.seen.lookups.Fresh().FileSystem(child.ID()))
+			if found.Add(preflight.Advisory(name, live)); live.Known() {
+				found.Add(guard.ThroughputInPlace(name, mode, mibps, live.Value))
+			}
+		}
+	}
+	return found
+}
+
 func (s scope) checkPolicyInPlace(name string, child plan.Result, live facts.Fact[[]policy.Statement], results []plan.Result) finding.List {
 	deployed := facts.Of(policy.Parse(child.Outputs[plan.PolicyOutput].Text()))
 	if !live.Known() || !deployed.Known() {

@@ -25,6 +25,24 @@ func TestAPolicyThatWasEditedByHandIsFound(t *testing.T) {
 	}
 }
 
+func TestUndoingAnEditWhoseAnswerWasLostWarnsOfTheThroughput(t *testing.T) {
+	t.Parallel()
+	s := newStack(t)
+	provisioned := func(mibps int) func(program) {
+		return func(p program) {
+			p.volume("data", inputs{"storage": inputs{"throughputMode": "provisioned", "provisionedMibps": mibps}})
+		}
+	}
+	s.up(provisioned(10)).quiet()
+	lost := &model.Fault{Kind: model.Lost, Calls: "step/update/data-file-system", Nth: 1}
+	require.True(t, s.run(model.Operation{Command: model.Up, Fault: lost}, provisioned(20)).Failed)
+
+	undone := s.up(provisioned(10))
+	require.False(t, undone.Failed, undone.text())
+	require.Contains(t, undone.text(), "throughput is provisioned at 20 MiB/s")
+	s.up(provisioned(20)).quiet()
+}
+
 // printedInputs reads the inputs that a refusal gives a member.
 func (r result) printedInputs(member string) inputs {
 	given := inputs{}
