@@ -61,7 +61,9 @@ const throughputWarning = "the file system's throughput is"
 // foundOtherThroughput reports whether the preview shows only what the update has warned of. The AWS provider sends what differs
 // from the state, and only then reads the throughput that a call with a lost answer had set.
 func foundOtherThroughput(update, preview event) bool {
-	isOther := func(change string) bool { return !strings.HasPrefix(change, "update ") || !strings.HasSuffix(change, "-file-system") }
+	isOther := func(change string) bool {
+		return !strings.HasPrefix(change, "update ") || !strings.HasSuffix(change, "-file-system")
+	}
 	return update.warns(throughputWarning) && !preview.Failed && !slices.ContainsFunc(preview.Changes, isOther)
 }
 
