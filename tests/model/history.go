@@ -247,6 +247,8 @@ func (h *history) note(e event, urns func() []string) {
 		h.since.suspect, h.afterDenial = e.deniedRead(), h.afterDenial || e.deniedRead()
 	} else if e.Command == Destroy && !e.Failed && !e.Partial() {
 		h.noteDeployed(Program{}, e.after)
+		// With the program, a destroy of an empty stack creates its components and providers, and leaves them.
+		h.since.attempted = len(urns()) > 0
 	}
 }
 
