@@ -29,6 +29,7 @@ var ownershipScripts = []script{
 	{"a mount target is replaced only if that is confirmed", "+data; preview --replace=data/us-east-1a expect=replace-refused"},
 	{"nothing is taken back on top of a child that is not targeted",
 		"+data; forget=data/file-system --target=data; expect=success; forget=data/kubernetes --target=data; expect=success"},
+	{"nor beneath a nested file system that is not", "+data; forget=data/nested --target=data expect=success; expect=success"},
 	{"a mount target that is deleted from the state comes back", "+data; forget=data/us-east-1b expect=success; cut=data/us-east-1a expect=success"},
 	{"a claim that is deleted from the state comes back", "+data; forget=data/claim expect=success"},
 }

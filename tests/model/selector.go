@@ -29,6 +29,9 @@ func (r *run) resolveSelector(selector string) string {
 	if suffix == "app" {
 		return "**::app-" + name + "-*"
 	}
+	if suffix == "nested" {
+		return "**::" + r.names.typeChain(name) + "$" + typeOf(sharedName) + "::*"
+	}
 	if index, err := strconv.Atoi(suffix); err == nil {
 		children := slices.DeleteFunc(r.world.URNs(), func(urn string) bool { return componentOf(urn) != name })
 		if slices.Sort(children); len(children) > 0 {

@@ -108,7 +108,11 @@ func (c *Component) importID(child plan.Child) func(string, *rpc.TransformReques
 			needed = append(needed, c.resources[other.Key])
 		}
 	}
+	isOrphan, orphanErr := c.mayLackParent(child)
 	return func(imported string, request *rpc.TransformRequest) (string, error) {
+		if isOrphan || orphanErr != nil {
+			return "", orphanErr
+		}
 		if c.Preview {
 			return imported, nil
 		}
@@ -123,6 +127,16 @@ func (c *Component) importID(child plan.Child) func(string, *rpc.TransformReques
 		}
 		return imported, nil
 	}
+}
+
+// mayLackParent reports whether the operation passes through a component whose nested file system the state has lost. That
+// group has had outputs since the update that deployed it.
+func (c *Component) mayLackParent(child plan.Child) (bool, error) {
+	if child.Import == "" || child.Parent != plan.NestedKey || c.IsTargeted() || !c.Receipt.Outputs.ManagedFileSystem() {
+		return false, nil
+	}
+	outputs, err := c.stateOf(c.resources[child.Parent])
+	return outputs.Len() == 0, err
 }
 
 // ProtectsChildren reports whether the children get the option protect, from the component or from a transform. The memo
