@@ -2,6 +2,7 @@ package preflight
 
 import (
 	"maps"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -166,8 +167,17 @@ func awaitsOthers(topology rules.MountTopology, path facts.NetworkPath, clients 
 		}
 	}
 	return slices.ContainsFunc(named, func(rule facts.GroupRule) bool {
-		return rule.CarriesNFS() && rule.GroupID != topology.Cluster.SecurityGroupID &&
+		return rule.CarriesNFS() && rule.GroupID != topology.Cluster.SecurityGroupID && !isForOtherNetwork(rule, path.Subnets) &&
 			!slices.ContainsFunc(clients, func(c rules.Client) bool { return rules.PassesNFS([]facts.GroupRule{rule}, c.Peer) })
+	})
+}
+
+// isForOtherNetwork reports whether the rule admits only addresses that no subnet of the cluster's VPC can give a node.
+func isForOtherNetwork(rule facts.GroupRule, subnets facts.Fact[[]facts.Subnet]) bool {
+	return subnets.Known() && rule.GroupID == "" && !rule.Unresolved && !slices.ContainsFunc(subnets.Value, func(subnet facts.Subnet) bool {
+		return slices.ContainsFunc(rule.Ranges, func(addresses netip.Prefix) bool {
+			return addresses.Overlaps(subnet.Range) || addresses.Addr().Is6() && subnet.HasIPv6
+		})
 	})
 }
 

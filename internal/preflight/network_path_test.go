@@ -49,6 +49,10 @@ func nfsFrom(groupIDs ...string) (inbound []facts.GroupRule) {
 
 func (s *scene) admit(groupIDs ...string) *scene { return s.rules("sg-efs", nfsFrom(groupIDs...)...) }
 
+func (s *scene) admitRange(cidr string) *scene {
+	return s.rules("sg-efs", facts.NFSRule("", netip.MustParsePrefix(cidr)))
+}
+
 func (s *scene) onlyEC2() *scene {
 	s.Nodes.Value = s.Nodes.Value[:1]
 	return s
@@ -88,10 +92,12 @@ func TestNetworkPath(t *testing.T) {
 			s.onlyEC2().admit("sg-theirs").MadeByPackage = true
 			s.AnyClusterGroups = facts.Is([]string{"sg-theirs"})
 		}, ingress, nil},
-		"a deployed volume":            {func(s *scene) { s.onlyEC2().admit("sg-default").Deployed = true }, nil, ingress},
-		"a tagged group without nodes": {func(s *scene) { s.admit("sg-karpenter").ClusterGroups = facts.Is([]string{"sg-karpenter"}) }, nil, ids{finding.IngressBlocked, finding.IngressBlocked}},
-		"no nodes yet":                 {func(s *scene) { s.onlyFargate().admit("sg-default").Nodes.Value = nil }, nil, ingress},
-		"a node without an instance":   {func(s *scene) { s.admit("sg-node").Instances.Value = nil }, nil, ingress},
+		"a package's, for a subnet without nodes": {func(s *scene) { s.onlyEC2().admitRange("10.0.16.0/24").MadeByPackage = true }, nil, ingress},
+		"a package's, for another network":        {func(s *scene) { s.onlyEC2().admitRange("10.2.0.0/16").MadeByPackage = true }, ingress, nil},
+		"a deployed volume":                       {func(s *scene) { s.onlyEC2().admit("sg-default").Deployed = true }, nil, ingress},
+		"a tagged group without nodes":            {func(s *scene) { s.admit("sg-karpenter").ClusterGroups = facts.Is([]string{"sg-karpenter"}) }, nil, ids{finding.IngressBlocked, finding.IngressBlocked}},
+		"no nodes yet":                            {func(s *scene) { s.onlyFargate().admit("sg-default").Nodes.Value = nil }, nil, ingress},
+		"a node without an instance":              {func(s *scene) { s.admit("sg-node").Instances.Value = nil }, nil, ingress},
 		"instances are denied": {func(s *scene) { s.admit("sg-node").Instances = facts.Fact[[]facts.Instance]{State: facts.Denied} },
 			nil, ids{finding.IngressBlocked, finding.CheckDenied}},
 		"instances fail, and Fargate is admitted": {func(s *scene) { s.Instances = facts.Fact[[]facts.Instance]{State: facts.Failed} }, nil, ids{finding.CheckFailed}},

@@ -53,6 +53,8 @@ var deletionScripts = []script{
 			"confirm expect=ingress-blocked"},
 	{"a range that admits no client does not excuse the loss of the rule that they use",
 		"+shared shared.clientCidrs=10.2.0.0/16 +data data.fileSystemId=output:shared; shared.clusterName=second expect=ingress-blocked"},
+	{"nor does a range of another network excuse a cluster that no rule admits",
+		"+shared shared.clientCidrs=10.2.0.0/16 +data data.fileSystemId=output:shared; data.clusterName=second confirm expect=ingress-blocked"},
 	{"a rule that a failed update has added is guarded once another stack may be using it",
 		"+data data.clusterName=second; data.clusterName= confirm fail=error,step/create/data-volume,1 expect=failure;" +
 			"stack=other +guest guest.fileSystemId=id:data; revert expect=file-system-in-use"},
