@@ -43,3 +43,26 @@ func TestThePinnedEngineCannotDestroyTargetsWithTheProgramDuringARename(t *testi
 	result, _ := s.run("destroy", renamed, "--run-program", "--target", "**::shop:index:Outer::renamed")
 	assert.Contains(t, result.Text, "not found in urnIndex")
 }
+
+func TestThePinnedEngineCannotTakeAResourceBackFromARenamedAndReplacedProvider(t *testing.T) {
+	if os.Getenv(harness.CLIVariable) != "" {
+		t.Skip("the package does not rely on a fault")
+	}
+	served := func(name string, hasThing bool) program {
+		return func(p *harness.Program) {
+			var parent pulumi.ResourceState
+			alias := pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String("former")}})
+			require.NoError(t, p.RegisterComponentResource("shop:index:Outer", name, &parent, alias))
+			made := p.Provider(spyName, name+"-provider", inputs{}, pulumi.Parent(&parent))
+			if hasThing {
+				thing(inputs{}, pulumi.Provider(made), pulumi.Protect(true))(p)
+			}
+		}
+	}
+	s := newStack(t)
+	s.succeed("up", served("former", true))
+	stopped, _ := s.run("up", served("renamed", false), "--replace", "**::renamed-provider")
+	require.Contains(t, stopped.Text, "protected")
+	result, _ := s.run("up", served("renamed", true))
+	assert.Contains(t, result.Text, "old state didn't have provider")
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pulumi/pulumi/pkg/v3/engine"
 	pkgresource "github.com/pulumi/pulumi/pkg/v3/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/eksefs/pulumi-eksefs/tests/model"
 )
@@ -50,4 +51,18 @@ var duplicateResource = regexp.MustCompile(`^duplicate resource (\S+) \(not mark
 func (c checkpoint) mishandlesAlias(err error) bool {
 	match := duplicateResource.FindStringSubmatch(err.Error())
 	return match != nil && !slices.ContainsFunc(c, func(state *pkgresource.State) bool { return string(state.URN) == match[1] })
+}
+
+// strandsOnProvider reports whether a resource is left on a provider that was replaced while its parent was renamed. The
+// engine panics if the program registers it again, as tests/contract shows.
+func (c checkpoint) strandsOnProvider() bool {
+	isLive := map[resource.URN]bool{}
+	for _, state := range c {
+		isLive[state.URN] = isLive[state.URN] || !state.Delete
+	}
+	return slices.ContainsFunc(c, func(provider *pkgresource.State) bool {
+		return !isLive[provider.URN] && slices.ContainsFunc(c, func(state *pkgresource.State) bool {
+			return !state.Delete && state.Provider == fmt.Sprintf("%s::%s", provider.URN, provider.ID)
+		})
+	})
 }

@@ -102,6 +102,9 @@ func (w *World) LoseState() { w.state = nil }
 
 // Run runs the engine. A refresh or a destroy that runs the program has a preview first, as it does in the CLI.
 func (w *World) Run(operation model.Operation) model.Outcome {
+	if w.state.strandsOnProvider() {
+		return model.Outcome{Failed: true, EngineDamage: true}
+	}
 	if operation.RunProgram {
 		undisturbed := operation
 		undisturbed.Fault = nil
