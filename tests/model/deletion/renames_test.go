@@ -51,6 +51,25 @@ func TestARenameWithoutAnAliasLosesNothing(t *testing.T) {
 	}
 }
 
+func TestAFormerNameCanBeGivenToAnotherVolume(t *testing.T) {
+	t.Parallel()
+	s, alias := newStack(t), pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String("data")}})
+	s.up(func(p program) { p.volume("data", nil) }).quiet()
+	s.up(func(p program) { p.volume("files", nil, alias) }).quiet()
+	withRule := inputs{"network": inputs{"clientCidrs": []any{"10.1.0.0/16"}, "dnsSettleSeconds": 0}}
+	both := func(files inputs) func(program) {
+		return func(p program) {
+			p.volume("files", files, alias)
+			p.volume("data", withRule)
+		}
+	}
+	s.up(both(nil)).quiet()
+
+	// The renamed one now gets a rule that the other has under the former name.
+	edited := s.up(both(withRule)).quiet()
+	require.Contains(t, edited.Changes, "create files-nfs-10.1.0.0/16")
+}
+
 func TestVolumesComeAndGoWithoutARefusal(t *testing.T) {
 	t.Parallel()
 	s := newStack(t)
