@@ -78,6 +78,10 @@ var removedFixes = []struct {
 	{"a component renamed in the state keeps its children", "healthy-stack-updates", []cut{
 		{"provider/internal/engine/aliases.go", "range c.formerNames(child) {", "range c.formerNames(child)[:0] {"},
 		{"internal/guard/edit.go", "!e.HasRecord() && e.Before.IsDeployed()", "false"}}},
+	{"a targeted update does not finish a rename that leaves children under the former name", "claim-in-use-kept", []cut{
+		{"provider/internal/engine/receipt.go", "c.checkRenamed(c.children...)", "c.checkRenamed()"}}},
+	{"manifests are not handed out before an update has finished", "same-files", []cut{
+		{"provider/internal/component/scope.go", "if s.NeedsReceiptToShowUse() {", "if false {"}}},
 	{"a component is not replaced, which would delete the file system of a claim that is gone", "file-system-kept", []cut{
 		{"provider/internal/engine/options.go", "request.Options.Import = neverReplaced", ""},
 		{"internal/guard/layout.go", "hasReceipt(e), ", ""}}},
