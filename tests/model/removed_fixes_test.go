@@ -35,7 +35,8 @@ var removedFixes = []struct {
 	{"a revert after a failed new claim changes nothing", "revert-is-free", []cut{everyAttemptCounts}},
 	{"a refused first update is corrected without a token", "no-token-without-claim", []cut{everyAttemptCounts}},
 	{"a deleted file system is not recreated in silence", "same-files", []cut{
-		{"internal/past/advance.go", "\t\te.noteLosses()", ""}, {"internal/plan/file_system.go", "Import: fs.Live.FileSystem.Value, ", ""}}},
+		{"internal/past/advance.go", "\t\te.noteLosses()", ""}, {"internal/plan/file_system.go", "Import: fs.Live.FileSystem.Value, ", ""},
+		{"provider/internal/survey/children.go", "delivered && seen.LastAccessPoint.State == facts.Unread", "false"}}},
 	{"a deleted access point does not cost the claim in use", "claim-in-use-kept", []cut{
 		{"internal/guard/layout.go", "keepsClaim(e), ", ""}, {"internal/guard/names.go", "found.Add(claimNameFixed(false))", ""}}},
 	{"a file system is not handed over while its mount targets go", "mountable", []cut{
