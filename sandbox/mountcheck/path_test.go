@@ -168,6 +168,9 @@ func TestSecurityGroupPolicy(t *testing.T) {
 
 	b.SecurityGroupPolicy(setup.Namespace, handmade.PodGroups{ServiceAccounts: all, GroupIDs: []string{b.Network.ClusterSecurityGroupID}})
 	passes(t, setup.Claim, database)
+	// Two policies may give the same group.
+	b.SecurityGroupPolicy(setup.Namespace, handmade.PodGroups{Pods: databases, GroupIDs: []string{group}})
+	passes(t, setup.Claim, database)
 	b.SecurityGroupPolicy(setup.Namespace, handmade.PodGroups{Pods: databases, GroupIDs: []string{"sg-0123456789abcdef0"}})
 	fails(t, setup.Claim, database, mountcheck.LinkNode, "sg-0123456789abcdef0")
 }

@@ -45,8 +45,8 @@ func (c *check) fargatePodGroups(ctx context.Context) ([]string, error) {
 				groups = append(groups, policy.SecurityGroups.GroupIDs...)
 			}
 		}
-		slices.Sort(groups)
-		return slices.Compact(groups), c.checkGroupsExist(groups)
+		groups = slices.Compact(slices.Sorted(slices.Values(groups)))
+		return groups, c.checkGroupsExist(groups)
 	})
 }
 
