@@ -11,11 +11,16 @@ import (
 	"github.com/eksefs/pulumi-eksefs/tests/harness"
 )
 
-// docs/reference/edits.md warns of these faults, and tests/model cuts sequences short for them. Once the engine is fixed, both can stop.
-func TestThePinnedEngineCannotRefreshWithTheProgramDuringARename(t *testing.T) {
+func skipUnlessPinned(t *testing.T) {
+	t.Helper()
 	if os.Getenv(harness.CLIVariable) != "" {
 		t.Skip("the package does not rely on a fault")
 	}
+}
+
+// docs/reference/edits.md warns of these faults, and tests/model cuts sequences short for them. Once the engine is fixed, both can stop.
+func TestThePinnedEngineCannotRefreshWithTheProgramDuringARename(t *testing.T) {
+	skipUnlessPinned(t)
 	s := newStack(t)
 	s.succeed("up", group(inputs{"value": "same"}))
 	renamed := func(p *harness.Program) {
@@ -26,9 +31,7 @@ func TestThePinnedEngineCannotRefreshWithTheProgramDuringARename(t *testing.T) {
 }
 
 func TestThePinnedEngineCannotDestroyTargetsWithTheProgramDuringARename(t *testing.T) {
-	if os.Getenv(harness.CLIVariable) != "" {
-		t.Skip("the package does not rely on a fault")
-	}
+	skipUnlessPinned(t)
 	nested := func(name string, options ...pulumi.ResourceOption) program {
 		return func(p *harness.Program) {
 			var outer, middle, inner pulumi.ResourceState
@@ -45,9 +48,7 @@ func TestThePinnedEngineCannotDestroyTargetsWithTheProgramDuringARename(t *testi
 }
 
 func TestThePinnedEngineCannotTakeAResourceBackFromARenamedAndReplacedProvider(t *testing.T) {
-	if os.Getenv(harness.CLIVariable) != "" {
-		t.Skip("the package does not rely on a fault")
-	}
+	skipUnlessPinned(t)
 	served := func(name string, hasThing bool) program {
 		return func(p *harness.Program) {
 			var parent pulumi.ResourceState
